@@ -1,0 +1,55 @@
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+import specml
+from specml_cli import options
+
+
+def score_table(scores: dict[str, Any]) -> str:
+    from tabulate import tabulate
+
+    counts = ("molecules", "failed", "seen_in_training", "baseline")
+    rows = [(k, v, scores["baseline"].get(k)) for k, v in scores.items() if k not in counts]
+    headers = (f"{scores['molecules']:,} molecules", "model", "mean baseline")
+    return tabulate(rows, headers, floatfmt=".4g", numalign="right")
+
+
+@click.command("evaluate")
+@click.argument("model")
+@click.argument("data", nargs=-1, required=True)
+@click.option(
+    "--split",
+    help="train, val, test or all. By default, the test split or else everything, less the molecules that the model learned from.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
+@click.option(
+    "--report",
+    type=options.FILE,
+    callback=options.ending_in(".html", ".htm"),
+    help="Write an HTML page with intervals and plots.",
+)
+@options.reading
+def command(
+    model: str,
+    data: tuple[str, ...],
+    split: str | None,
+    as_json: bool,
+    report: Path | None,
+    **rest: Any,
+) -> None:
+    """Score MODEL on DATA, beside the mean-spectrum baseline."""
+    from specml.models.scoring import held_out
+
+    loaded = specml.load(model)
+    chosen = held_out(loaded, options.read(data, rest), split)
+    scores = (
+        specml.write_report(loaded, chosen, report) if report else specml.evaluate(loaded, chosen)
+    )
+    click.echo(json.dumps(scores, indent=2) if as_json else score_table(scores))
+    if seen := scores["seen_in_training"]:
+        click.echo(
+            f"{seen:,} of these were in the training set, which flatters the scores.", err=True
+        )

@@ -1,0 +1,38 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+import specml
+from specml_cli import options
+
+
+@click.command("label")
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=options.FILE,
+    callback=options.ending_in(".h5", ".hdf5"),
+    help="The data set to write.",
+)
+@click.option("--ground-state", is_flag=True, help="Stop before the excitations.")
+@click.option("--functional", default="lda,pz", show_default=True, help="Any that PySCF knows.")
+@click.option("--basis", default="6-31++g*", show_default=True, help="Any that PySCF knows.")
+@click.option(
+    "--solvent", default="", help="A name or dielectric constant, for an implicit solvent."
+)
+@click.option("--charge", type=int, help="For coordinates that state none.")
+@click.option("--workers", type=click.IntRange(1), help="Local processes.  [default: one per core]")
+@click.option("--scheduler", metavar="ADDRESS", help="Use this Dask cluster.")
+@click.option("--overwrite", is_flag=True, help="Replace an existing output.")
+def command(inputs: tuple[str, ...], output: Path, **rest: Any) -> None:
+    """Compute reference densities and excitations with PySCF. Running again resumes.
+
+    The exit status is 0 when every molecule succeeds, 3 when some do, and 1 when none does.
+    """
+    options.keep_inputs([output], inputs)
+    data = specml.label(inputs, output, **rest)
+    click.echo(f"Wrote {output}: {len(data):,} labelled, {len(data.rejected):,} failed")
+    raise SystemExit(0 if not data.rejected else 3 if data else 1)

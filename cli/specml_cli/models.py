@@ -1,0 +1,35 @@
+import json
+
+import click
+
+import specml
+
+
+@click.command("models")
+@click.argument("model", required=False)
+def command(model: str | None) -> None:
+    """List the shipped models and the named recipes, or show the card of MODEL."""
+    from tabulate import tabulate
+
+    from specml.models.domain import Domain
+    from specml.models.loading import locate, read_card
+    from specml.recipes import DEFAULT_RECIPE, load_recipe, recipe_names
+
+    if model:
+        card = read_card(locate(model))
+        points = card["targets"].pop("points")
+        card["targets"]["grid"] = (
+            f"{len(points)} points from {points[0]:g} to {points[-1]:g}" if points else None
+        )
+        click.echo(json.dumps(card, indent=2, ensure_ascii=False))
+        return
+    shipped = [
+        (name, card["provenance"].get("about"), card["level"], Domain(**card["domain"]))
+        for name, card in specml.list_models().items()
+    ]
+    click.echo(tabulate(shipped, ("shipped model", "predicts", "level", "domain"), maxcolwidths=34))
+    recipes = [
+        (name + " (default)" * (name == DEFAULT_RECIPE), load_recipe(name).description)
+        for name in recipe_names()
+    ]
+    click.echo(f"\n{tabulate(recipes, ('recipe', 'is'))}")

@@ -1,0 +1,95 @@
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+import specml
+from specml_cli import options
+
+if TYPE_CHECKING:
+    pass
+
+
+@click.command("predict")
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
+@click.option(
+    "-m",
+    "--model",
+    default="uv",
+    show_default=True,
+    help="A shipped model, a model file or a run folder.",
+)
+@click.option(
+    "-o",
+    "--output",
+    type=options.FILE,
+    callback=options.ending_in(*options.TABLES, ".jdx", ".dx", ".jcamp"),
+    help="Write a table, or JCAMP-DX, in place of the summary.",
+)
+@click.option(
+    "--plot",
+    type=options.FILE,
+    callback=options.ending_in(".png", ".svg", ".pdf", ".jpg"),
+    help="Draw the first 24 spectra.",
+)
+@options.unit("The axis of the output. With nm, electronic spectra come as ε.")
+@click.option(
+    "--quantity",
+    help="The intensity of the output: epsilon, cross_section or oscillator_strength_density.",
+)
+@click.option(
+    "--component",
+    default="average",
+    type=click.Choice(["average", "std", "xx", "yy", "zz", "xy", "xz", "yz"]),
+    help="Write the standard deviation or a tensor component in place of the average.",
+)
+@click.option("--solvent", help="For models that take one.")
+def command(
+    inputs: tuple[str, ...],
+    model: str,
+    output: Path | None,
+    plot: Path | None,
+    unit: str | None,
+    quantity: str | None,
+    component: str,
+    solvent: str | None,
+) -> None:
+    """Predict spectra. INPUT is a SMILES string, a file or a folder.
+
+    The exit status is 0 when every row has values, 3 when some do, and 1 when none does.
+    """
+    from specml.analysis.summary import describe
+    from specml.data.prediction import MAX_PLOTTED, Prediction
+
+    options.keep_inputs([output, plot], inputs)
+    if solvent:
+        click.echo(f"This model takes no solvent, so {solvent} has no effect.", err=True)
+    counts: Counter[str] = Counter()
+    plotted: list[Prediction] = []
+    first_error = []
+
+    def batches() -> Iterator[Prediction]:
+        for batch in specml.load(model).stream(inputs):
+            if plot and counts.total() - counts["error"] < MAX_PLOTTED:
+                plotted.append(batch)
+            if "error" in batch.status and not first_error:
+                first_error.append(batch.messages[batch.status.index("error")])
+            counts.update(batch.status)
+            yield batch
+
+    if output:
+        specml.write(batches(), output, unit, quantity, component)
+        tally = ", ".join(f"{count:,} {status}" for status, count in counts.items())
+        click.echo("\nThe first error: ".join([f"Wrote {output}: {tally}", *first_error]), err=True)
+    else:
+        for number, batch in enumerate(batches()):
+            click.echo("\n\n".join([f"{batch.caption}." if number == 0 else "", *describe(batch)]))
+    with_values = counts.total() - counts["error"]
+    if plot and with_values:
+        Prediction.concatenate(plotted).plot(plot, unit, quantity)
+        click.echo(
+            f"Drew {min(with_values, MAX_PLOTTED)} of {with_values:,} spectra in {plot}", err=True
+        )
+    raise SystemExit(0 if not counts["error"] else 3 if with_values else 1)

@@ -1,0 +1,106 @@
+"""One self-contained HTML page about how a model does on a data set."""
+
+import base64
+import io
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+from matplotlib.figure import Figure
+
+from specml.analysis.categories import membership
+from specml.files import PathLike, write_text
+from specml.models.model import Model
+from specml.models.scoring import Comparison, Statistic
+from specml.plotting.comparisons import draw_categories, draw_overlays, draw_parity
+from specml.spectra import Spectrum
+
+RESAMPLES = 1000
+SHOWN = 3  # of the best, the median and the worst
+
+
+def write_report(model: Model | str, data: Any, path: PathLike) -> dict[str, Any]:
+    """Write the page, and return the scores as `evaluate` does."""
+    comparison = Comparison(model, data)
+    scores, count = comparison.scores(), len(comparison.data)
+    resamples = np.random.default_rng(0).integers(count, size=(RESAMPLES, count))
+    own, baseline = (
+        {name: _interval(s, count, resamples) for name, s in comparison.statistics(side).items()}
+        for side in (False, True)
+    )
+    page = {"card": comparison.model.card, "scores": scores, "own": own, "baseline": baseline}
+    page |= {"failed": comparison.failed, "parity": _image(draw_parity(_scalar_pairs(comparison)))}
+    if comparison.model.targets.grid:
+        r = comparison.per_molecule("pearson")
+        categories = _categories(comparison, r)
+        medians = {name: (row["present"], row["absent"]) for name, row in categories.items()}
+        sizes = np.array([sample.known.heavy_atoms for sample in comparison.data.headers()])
+        page |= {
+            "overlays": _image(draw_overlays(_examples(comparison, r))),
+            "categories": categories,
+            "category_plot": _image(draw_categories(medians)),
+            "sizes": {n: ((sizes == n).sum(), r[sizes == n].mean()) for n in np.unique(sizes)},
+        }
+    template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
+    write_text(path, jinja2.Template(template, autoescape=True).render(page))
+    return scores
+
+
+def _interval(statistic: Statistic, count: int, resamples: np.ndarray) -> str:
+    """The value, with its 95% bootstrap interval."""
+    value, spread = statistic(np.arange(count)), np.array([statistic(rows) for rows in resamples])
+    if np.isnan(value) or np.isnan(spread).all():
+        return "–"
+    return "{:.4g} ({:.4g} to {:.4g})".format(value, *np.nanquantile(spread, [0.025, 0.975]))
+
+
+def _scalar_pairs(comparison: Comparison) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    reference, predicted, pairs = comparison.reference, comparison.predicted, {}
+    if "spectrum" in reference:
+        scales = comparison.scales(reference["spectrum"]), comparison.scales(predicted["spectrum"])
+        pairs["scale α"] = scales
+    for name, values in zip(comparison.model.targets.scalars, reference["scalars"].T, strict=True):
+        if not np.isnan(values).all():
+            pairs[name] = values, predicted[name]
+    return pairs
+
+
+def _examples(comparison: Comparison, r: np.ndarray) -> dict[str, list[tuple[str, Spectrum]]]:
+    order, targets = np.argsort(-r), comparison.model.targets
+    middle = max(0, (len(order) - SHOWN) // 2)
+    picks = {"best": order[:SHOWN], "median": order[middle:][:SHOWN], "worst": order[-SHOWN:]}
+    assert targets.grid
+    both = np.stack([comparison.reference["spectrum"], comparison.predicted["spectrum"]], 1)
+    samples = comparison.data.headers()
+    return {
+        name: [
+            (
+                f"{(samples[i].smiles or samples[i].id)[:24]}, r = {r[i]:.3f}",
+                Spectrum(targets.grid, both[i], targets.quantity),
+            )
+            for i in rows
+        ]
+        for name, rows in picks.items()
+    }
+
+
+def _categories(comparison: Comparison, r: np.ndarray) -> dict[str, dict[str, float]]:
+    smiles = np.array([sample.smiles for sample in comparison.data.headers()])
+    r = r[smiles != ""]
+    return {
+        name: {
+            "with": has.sum(),
+            "without": (~has).sum(),
+            "present": np.median(r[has]),
+            "absent": np.median(r[~has]),
+        }
+        for name, has in membership(smiles[smiles != ""].tolist()).items()
+        if has.any() and not has.all()
+    }
+
+
+def _image(figure: Figure) -> str:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="png", dpi=110)
+    return f"data:image/png;base64,{base64.b64encode(buffer.getvalue()).decode()}"

@@ -1,0 +1,53 @@
+"""Predictions as text that a person can read."""
+
+import math
+from collections.abc import Iterator
+
+from specml.data.prediction import Peak, Prediction
+from specml.data.sample import DERIVED_SCALARS
+from specml.spectra.spectrum import has_epsilon
+from specml.spectra.units import convert
+
+MOST_PEAKS = 4
+
+
+def describe(prediction: Prediction) -> Iterator[str]:
+    """A paragraph for each row."""
+    spectrum = prediction.spectrum
+    peaks = prediction.peaks() if spectrum else []
+    for row, sample in enumerate(prediction.samples):
+        name = (
+            sample.title
+            if sample.title == sample.smiles
+            else f"{sample.id}  {sample.smiles}".strip()
+        )
+        lines = [prediction.messages[row]] if prediction.messages[row] else []
+        if prediction.status[row] != "error":
+            if spectrum:
+                lines += _peak_lines(peaks[row], has_epsilon(spectrum.quantity))
+            lines += [
+                _scalar_line(prediction, key, row)
+                for key in prediction.scalars
+                if f"{key}_std" in prediction.scalars
+            ]
+        yield "\n  ".join([f"{name}  [{prediction.status[row]}]", *lines])
+
+
+def _peak_lines(peaks: list[Peak], epsilon: bool) -> list[str]:
+    """Peaks below the ionisation threshold are the ones that can be measured, so they go first."""
+    main = sorted(peaks, key=lambda peak: (peak.in_continuum, -peak.height))[:MOST_PEAKS]
+    lines = []
+    for peak in sorted(main, key=lambda peak: peak.eV):
+        height = f"ε {float(f'{peak.height:.2g}'):,.0f}" if epsilon else f"height {peak.height:.3g}"
+        note = "  (continuum)" if peak.in_continuum else ""
+        lines.append(f"{'peak':<21}{peak.nm:4.0f} nm {peak.eV:6.2f} eV   {height}{note}")
+    return lines or ["no peak inside the window"]
+
+
+def _scalar_line(prediction: Prediction, name: str, row: int) -> str:
+    value, std = (prediction.scalars[key][row] for key in (name, f"{name}_std"))
+    if name in DERIVED_SCALARS and value > 0:
+        label = name.replace("homo_lumo", "HOMO–LUMO").replace("_", " ")
+        return f"{label:<21}{convert(value, 'eV', 'nm'):4.0f} nm {value:6.2f} eV ± {std:.2f}"
+    digits = max(0, 1 - math.floor(math.log10(std))) if std > 0 else 3
+    return f"{name:<20} {value:.{digits}f} ± {std:.{digits}f}"

@@ -1,0 +1,1 @@
+"""Samples, data sets and their file, splits, conformers and predictions."""

@@ -1,0 +1,72 @@
+"""SMILES to 3D: seeded, time-limited, and the same however the molecule was typed."""
+
+from itertools import pairwise
+
+import numpy as np
+from rdkit import Chem, rdBase
+from rdkit.Chem import rdCIPLabeler, rdDistGeom, rdForceFieldHelpers
+
+from specml.data.chemistry import parse_smiles
+from specml.errors import InputError
+
+SEED = 7
+TIMEOUT = 10  # seconds for each of the two attempts
+FRAGMENT_GAP = 8.0  # Å between the parts of a salt or mixture
+
+
+def embed(smiles: str, seed: int = SEED) -> tuple[np.ndarray, np.ndarray]:
+    """Atomic numbers [atoms] and positions in Å [atoms, 3] of one relaxed conformer."""
+    with rdBase.BlockLogs():
+        canonical = Chem.MolFromSmiles(Chem.MolToSmiles(_with_e_double_bonds(parse_smiles(smiles))))
+        parts = Chem.GetMolFrags(Chem.AddHs(canonical), asMols=True)
+        positions = [_relaxed_positions(part, seed) for part in parts]
+    for previous, part in pairwise(positions):
+        part[:, 0] += previous[:, 0].max() - part[:, 0].min() + FRAGMENT_GAP
+    numbers = [atom.GetAtomicNum() for part in parts for atom in part.GetAtoms()]
+    return np.array(numbers), np.concatenate(positions)
+
+
+def _with_e_double_bonds(molecule: Chem.Mol) -> Chem.Mol:
+    """A copy whose unmarked acyclic double bonds are E by the CIP rules."""
+    molecule = Chem.Mol(molecule)
+    unmarked = [
+        molecule.GetBondWithIdx(site.centeredOn)
+        for site in Chem.FindPotentialStereo(molecule)
+        if site.type == Chem.StereoType.Bond_Double
+        and site.specified != Chem.StereoSpecified.Specified
+    ]
+    unmarked = [bond for bond in unmarked if not bond.IsInRing() and all(_substituents(bond))]
+    if not unmarked:
+        return molecule
+    for bond in unmarked:
+        bond.SetStereoAtoms(*(atoms[0] for atoms in _substituents(bond)))
+        bond.SetStereo(Chem.BondStereo.STEREOTRANS)
+    labelled = Chem.Mol(molecule)
+    rdCIPLabeler.AssignCIPLabels(labelled, bondsToLabel=[bond.GetIdx() for bond in unmarked])
+    for bond in unmarked:
+        if labelled.GetBondWithIdx(bond.GetIdx()).GetPropsAsDict(True, True).get("_CIPCode") == "Z":
+            bond.SetStereo(Chem.BondStereo.STEREOCIS)
+    Chem.SetDoubleBondNeighborDirections(molecule)
+    return molecule
+
+
+def _substituents(bond: Chem.Bond) -> list[list[int]]:
+    ends = (bond.GetBeginAtom(), bond.GetEndAtom())
+    on_bond = {end.GetIdx() for end in ends}
+    return [[a.GetIdx() for a in end.GetNeighbors() if a.GetIdx() not in on_bond] for end in ends]
+
+
+def _relaxed_positions(molecule: Chem.Mol, seed: int) -> np.ndarray:
+    settings = rdDistGeom.ETKDGv3()
+    settings.randomSeed, settings.timeout, settings.maxIterations = seed, TIMEOUT, 30
+    for strained in (False, True):  # cages and large rings need the looser second attempt
+        settings.useRandomCoords, settings.useExpTorsionAnglePrefs = strained, not strained
+        rdDistGeom.EmbedMolecule(molecule, settings)
+        if molecule.GetNumConformers():
+            break
+    else:
+        raise InputError("RDKit found no 3D structure in time: give a geometry (XYZ or SDF)")
+    # MMFF94s keeps amide and aniline nitrogens flat, as they are on average.
+    if rdForceFieldHelpers.MMFFOptimizeMolecule(molecule, "MMFF94s", maxIters=500) < 0:
+        rdForceFieldHelpers.UFFOptimizeMolecule(molecule, maxIters=500)
+    return molecule.GetConformer().GetPositions()

@@ -1,0 +1,115 @@
+"""An ordered collection of samples."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any, overload
+
+from specml.data.elements import SYMBOLS
+from specml.data.sample import Sample
+from specml.errors import InputError, unknown
+from specml.files import PathLike
+
+_SPLIT_NAMES = {"training": "train", "valid": "val", "validation": "val", "testing": "test"}
+
+
+def split_name(text: str) -> str:
+    name = text.strip().lower()
+    return _SPLIT_NAMES.get(name, name)
+
+
+class Dataset(Sequence[Sample]):
+    """Usable samples, in memory or read lazily from a file. The unusable ones are `rejected`."""
+
+    def __init__(self, samples: Sequence[Sample], indices: Iterable[int] | None = None) -> None:
+        self._samples = samples
+        self._header = getattr(samples, "header", samples.__getitem__)
+        self.rejected: list[Sample] = []
+        if indices is None:
+            headers = [self._header(index) for index in range(len(samples))]
+            self.rejected = [header for header in headers if header.error]
+            indices = (index for index, header in enumerate(headers) if not header.error)
+        self._indices = list(indices)
+
+    @classmethod
+    def open(cls, path: PathLike) -> "Dataset":
+        from specml.data.store import StoredSamples
+
+        return cls(StoredSamples(path))
+
+    def save(self, path: PathLike) -> None:
+        from specml.data.store import save
+
+        save(chain(self, self.rejected), path)
+
+    def __len__(self) -> int:
+        return len(self._indices)
+
+    def __iter__(self) -> Iterator[Sample]:
+        return (self._samples[index] for index in self._indices)
+
+    @overload
+    def __getitem__(self, index: int) -> Sample: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Dataset": ...
+    def __getitem__(self, index: int | slice) -> "Sample | Dataset":
+        if isinstance(index, slice):
+            return Dataset(self._samples, self._indices[index])
+        return self._samples[self._indices[index]]
+
+    def __repr__(self) -> str:
+        return f"Dataset({len(self):,} samples)"
+
+    def headers(self) -> list[Sample]:
+        """The samples, quickly: their arrays may be left out."""
+        return [self._header(index) for index in self._indices]
+
+    def take(self, indices: Iterable[int]) -> "Dataset":
+        return Dataset(self._samples, (self._indices[index] for index in indices))
+
+    def subset(self, split: str) -> "Dataset":
+        """The samples whose `split` column has this name."""
+        splits, name = [header.split for header in self.headers()], split_name(split)
+        if not any(splits):
+            raise InputError(f"the data has no split column, so no {split!r} samples")
+        if name not in splits:
+            raise unknown("split", split, set(splits) - {""})
+        return self.take(index for index, own in enumerate(splits) if own == name)
+
+    def info(self) -> dict[str, Any]:
+        """What the data set holds."""
+        counts: dict[str, Counter[str]] = {
+            name: Counter() for name in ("splits", "folds", "levels", "contents", "columns")
+        }
+        for sample in self:
+            counts["splits"].update([sample.split] if sample.split else [])
+            counts["folds"].update([] if sample.fold is None else [str(sample.fold)])
+            counts["levels"].update([sample.level] if sample.level else [])
+            counts["contents"].update(_contents(sample))
+            counts["columns"].update(name for name, text in sample.columns.items() if text)
+        facts = [header.known for header in self.headers()]
+        sizes = [fact.heavy_atoms for fact in facts]
+        return {
+            "samples": len(self),
+            "molecules": len({fact.skeleton for fact in facts}),
+            "elements": [SYMBOLS[z] for z in sorted({z for fact in facts for z in fact.elements})],
+            "heavy_atoms": [min(sizes, default=0), max(sizes, default=0)],
+            **{name: dict(count) for name, count in counts.items()},
+            "rejected": [f"{sample.where}: {sample.error}" for sample in self.rejected],
+        }
+
+
+def _contents(sample: Sample) -> Iterator[str]:
+    if sample.smiles:
+        yield "SMILES"
+    if sample.positions is not None:
+        yield "geometry"
+    if sticks := sample.sticks:
+        yield f"{sticks.kind} sticks" + ("" if sticks.dipoles is None else " with dipoles")
+    if spectrum := sample.spectrum:
+        yield f"spectrum ({spectrum.quantity or 'quantity not given'}) on {spectrum.grid}"
+    if sample.orbital_energies is not None:
+        yield "orbital energies"
+    if sample.density:
+        yield "density"
+    yield from (f"features of {key}" for key in sample.features)

@@ -1,0 +1,123 @@
+"""One molecule, with everything that is known about it."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from specml.data.density import FittedDensity, Volume
+from specml.errors import InputError
+from specml.spectra import Spectrum, Sticks
+from specml.spectra.units import EV_PER_HARTREE
+
+DERIVED_SCALARS = ("lowest_excitation", "optical_gap", "homo_lumo_gap", "ionisation_threshold")
+BRIGHT = 0.01  # the oscillator strength from which a state sets the optical gap
+MISSING = ("", "nan", "na", "n/a", "#n/a", "none", "null", "-", "–")
+
+Features = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What splits and domain checks need to know, worked out once by `chemistry.identify`."""
+
+    skeleton: str  # the bond graph: equal for conformers, stereoisomers and resonance forms
+    scaffold: str
+    elements: list[int]
+    atoms: int
+    heavy_atoms: int
+    fragments: int
+    radical: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    id: str = ""
+    place: str = ""  # the file and row, for messages
+    error: str = ""  # why the sample cannot be used
+
+    smiles: str = ""
+    numbers: np.ndarray | None = None  # [atoms]
+    positions: np.ndarray | None = None  # [atoms, 3], Å
+    cell: np.ndarray | None = None  # [3, 3], Å, if periodic
+    charge: int = 0
+    solvent: str = ""
+    level: str = ""  # of theory
+    facts: Facts | None = None
+
+    split: str = ""
+    fold: int | None = None
+    columns: dict[str, str] = field(default_factory=dict)  # the user's own, as typed
+
+    sticks: Sticks | None = None
+    spectrum: Spectrum | None = None
+    orbital_energies: np.ndarray | None = None  # hartree, from the lowest valence orbital up
+    density: Volume | FittedDensity | None = None
+    features: dict[str, Features] = field(default_factory=dict)  # by representation
+
+    @property
+    def known(self) -> Facts:
+        assert self.facts, "readers identify every sample that has no error"
+        return self.facts
+
+    @property
+    def geometry(self) -> tuple[np.ndarray, np.ndarray]:
+        """Atomic numbers and positions: the given ones, or else a conformer of the SMILES."""
+        if self.numbers is not None and self.positions is not None:
+            return self.numbers, self.positions
+        from specml.data.conformers import embed
+
+        return embed(self.smiles)
+
+    @property
+    def where(self) -> str:
+        return f"{self.place} ({self.id})" if self.place and self.id else self.place or self.id
+
+    @property
+    def title(self) -> str:
+        """The name, or the SMILES where the id is only a number."""
+        return self.smiles if self.id.isdigit() and self.smiles else self.id
+
+    def own_columns(self) -> dict[str, str]:
+        """The user's columns as they go back into a table, beside the id and SMILES."""
+        fields = {"split": self.split, "solvent": self.solvent, "level": self.level}
+        fields["fold"] = "" if self.fold is None else str(self.fold)
+        return {name: text for name, text in fields.items() if text} | self.columns
+
+    def with_geometry(self) -> "Sample":
+        numbers, positions = self.geometry
+        return replace(self, numbers=numbers, positions=positions)
+
+    def failed(self, cause: object) -> "Sample":
+        return replace(self, error=self.error or str(cause))
+
+    def scalar(self, name: str) -> float:
+        """A numeric column, or one of `DERIVED_SCALARS` in eV. NaN where it is missing."""
+        text = next((v for key, v in self.columns.items() if key.lower() == name.lower()), None)
+        return self._derived(name) if text is None else parse_number(text, name)
+
+    def _derived(self, name: str) -> float:
+        hartree = math.nan
+        if name in ("homo_lumo_gap", "ionisation_threshold"):
+            homo = self.scalar("homo")
+            if abs(homo) > 2:
+                raise InputError(f"homo is {homo:g}, but the homo and lumo columns are in hartree")
+            hartree = self.scalar("lumo") - homo if name == "homo_lumo_gap" else -homo
+        elif name in DERIVED_SCALARS and self.sticks and self.sticks.kind == "electronic":
+            counted = self.sticks.strengths >= (BRIGHT if name == "optical_gap" else 0)
+            hartree = float(self.sticks.positions[counted].min()) if counted.any() else math.nan
+        return hartree * EV_PER_HARTREE
+
+
+def parse_number(text: str, column: str) -> float:
+    """A cell as a finite number, or NaN if it is blank."""
+    if text.strip().lower() in MISSING:
+        return math.nan
+    try:
+        value = float(text.replace("−", "-"))
+    except ValueError:
+        hint = " (a comma could mark decimals or thousands: use a point)" if "," in text else ""
+        raise InputError(f"{column} is {text!r}, which is not a number{hint}") from None
+    if math.isinf(value):
+        raise InputError(f"{column} is infinite")
+    return value

@@ -1,0 +1,184 @@
+"""The data set file: HDF5, with a JSON record per sample and flat arrays that records point into.
+
+docs/data.md describes the layout.
+"""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, replace
+from functools import lru_cache, partial
+from typing import Any
+
+import h5py
+import numpy as np
+
+from specml.data.density import FittedDensity, Volume
+from specml.data.sample import Facts, Sample
+from specml.errors import InputError
+from specml.files import PathLike, atomic
+from specml.spectra import Grid, Spectrum, Sticks
+
+FORMAT, VERSION = "specml dataset", 1
+_PLAIN = (
+    "id",
+    "place",
+    "error",
+    "smiles",
+    "charge",
+    "solvent",
+    "level",
+    "split",
+    "fold",
+    "columns",
+)
+_ARRAYS = ("numbers", "positions", "cell", "orbital_energies")
+_BUFFER = 2**20  # elements of one array held back before a write
+
+
+def save(samples: Iterable[Sample], path: PathLike) -> None:
+    """Write samples as they come. Those with an error are kept, as the list of rejected ones."""
+    with atomic(path) as temporary, h5py.File(temporary, "w") as file:
+        file.attrs.update(format=FORMAT, version=VERSION)
+        writer = _Writer(file)
+        for sample in samples:
+            writer.add(sample)
+        writer.flush()
+
+
+class _Writer:
+    def __init__(self, file: h5py.File) -> None:
+        self.file = file
+        self.lengths: dict[str, int] = {}
+        self.waiting: dict[str, list[np.ndarray]] = {}
+        self.unwritten = 0
+        self.grid: tuple[Grid, list[Any]] | None = None
+
+    def add(self, sample: Sample) -> None:
+        record: dict[str, Any] = {name: getattr(sample, name) for name in _PLAIN}
+        record["facts"] = sample.facts and asdict(sample.facts)
+        record |= {name: self.put(name, getattr(sample, name)) for name in _ARRAYS}
+        if sticks := sample.sticks:
+            # Strengths follow from dipoles, so only one of the two is kept.
+            name = "strengths" if sticks.dipoles is None else "dipoles"
+            record["sticks"] = {
+                "kind": sticks.kind,
+                "positions": self.put("stick_positions", sticks.positions),
+                name: self.put(f"stick_{name}", getattr(sticks, name)),
+            }
+        if spectrum := sample.spectrum:
+            if not self.grid or self.grid[0] != spectrum.grid:
+                self.grid = spectrum.grid, self.put("grid", spectrum.grid.points)
+            record["spectrum"] = {
+                "grid": self.grid[1],
+                "unit": spectrum.grid.unit,
+                "quantity": spectrum.quantity,
+                "values": self.put("spectrum", spectrum.values),
+            }
+        if isinstance(density := sample.density, Volume):
+            record["volume"] = {
+                "origin": density.origin.tolist(),
+                "step": density.step.tolist(),
+                "values": self.put("volume", density.load()),
+            }
+        elif density:
+            record["fitted_density"] = self.put("fitted_density", density.coefficients)
+        record["features"] = {
+            key: {name: self.put(f"feature_{name}", array) for name, array in features.items()}
+            for key, features in sample.features.items()
+        }
+        self.append("records", np.frombuffer(f"{json.dumps(record)}\n".encode(), np.uint8))
+        if self.unwritten > _BUFFER:
+            self.flush()
+
+    def put(self, name: str, array: np.ndarray | None) -> Any:
+        """Queue an array, and return the pointer [dataset, offset, shape] to it."""
+        if array is None:
+            return None
+        name = f"arrays/{name}.{array.dtype}"
+        return [name, self.append(name, array.ravel()), array.shape]
+
+    def append(self, name: str, flat: np.ndarray) -> int:
+        offset = self.lengths.get(name, 0)
+        self.lengths[name] = offset + len(flat)
+        self.waiting.setdefault(name, []).append(flat)
+        self.unwritten += len(flat)
+        return offset
+
+    def flush(self) -> None:
+        for name, arrays in self.waiting.items():
+            flat, end = np.concatenate(arrays), self.lengths[name]
+            if name not in self.file:
+                layout = {"maxshape": (None,), "chunks": (2**15,), "fletcher32": True}
+                self.file.create_dataset(
+                    name, (0,), flat.dtype, compression="gzip", shuffle=True, **layout
+                )
+            self.file[name].resize((end,))
+            self.file[name][end - len(flat) :] = flat
+        self.waiting, self.unwritten = {}, 0
+
+
+class StoredSamples(Sequence[Sample]):
+    """The samples of a file. Arrays are read only when a sample is asked for."""
+
+    def __init__(self, path: PathLike) -> None:
+        self.path = path
+        try:
+            file = h5py.File(path, locking=False)
+            if file.attrs.get("format") != FORMAT:
+                raise InputError(f"{path} is an HDF5 file, but not a specml data set")
+            if file.attrs["version"] > VERSION:
+                raise InputError(f"{path} was written by a newer specml: upgrade to read it")
+            text = file["records"][()].tobytes() if "records" in file else b""
+            self.records = [json.loads(line) for line in text.splitlines()]
+            self.arrays = {f"arrays/{name}": data for name, data in file.get("arrays", {}).items()}
+        except OSError as error:
+            raise InputError(f"{path} is truncated, damaged or not a data set: {error}") from None
+        self._grid = lru_cache(8)(self._read_grid)
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return StoredSamples, (self.path,)
+
+    def header(self, index: int) -> Sample:
+        """The sample without its arrays."""
+        record = self.records[index]
+        facts = record["facts"] and Facts(**record["facts"])
+        return Sample(**{name: record[name] for name in _PLAIN}, facts=facts)
+
+    def __getitem__(self, index: int) -> Sample:  # type: ignore[override]
+        record = self.records[index]
+        found: dict[str, Any] = {name: self._get(record[name]) for name in _ARRAYS}
+        if sticks := record.get("sticks"):
+            positions = self._get(sticks["positions"])
+            found["sticks"] = (
+                Sticks.from_dipoles(positions, self._get(sticks["dipoles"]))
+                if "dipoles" in sticks
+                else Sticks(positions, self._get(sticks["strengths"]), kind=sticks["kind"])
+            )
+        if spectrum := record.get("spectrum"):
+            grid = self._grid(json.dumps(spectrum["grid"]), spectrum["unit"])
+            found["spectrum"] = Spectrum(grid, self._get(spectrum["values"]), spectrum["quantity"])
+        if volume := record.get("volume"):
+            load = partial(self._get, volume["values"])
+            found["density"] = Volume(np.array(volume["origin"]), np.array(volume["step"]), load)
+        if pointer := record.get("fitted_density"):
+            found["density"] = FittedDensity(self._get(pointer))
+        found["features"] = {
+            key: {name: self._get(pointer) for name, pointer in features.items()}
+            for key, features in record["features"].items()
+        }
+        return replace(self.header(index), **found)
+
+    def _read_grid(self, pointer: str, unit: str) -> Grid:
+        return Grid(self._get(json.loads(pointer)), unit)
+
+    def _get(self, pointer: Any) -> Any:
+        if pointer is None:
+            return None
+        name, offset, shape = pointer
+        try:
+            return self.arrays[name][offset : offset + int(np.prod(shape))].reshape(shape)
+        except OSError as error:
+            raise InputError(f"{self.path} is damaged: {error}") from None

@@ -1,0 +1,1 @@
+"""Files to samples, and samples and predictions to files."""

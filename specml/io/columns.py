@@ -1,0 +1,52 @@
+"""What the named values beside a structure mean: table columns, SDF fields, XYZ keys."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from specml.data.dataset import split_name
+from specml.data.sample import Sample, parse_number
+from specml.errors import InputError
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    unit: str | None = None  # of bare numbers as headers, and of stick positions
+    quantity: str | None = None  # of a spectrum table that names none
+    targets: bool = True  # False reads the structures alone
+
+
+def annotate(sample: Sample, values: Mapping[str, str]) -> Sample:
+    """Move the values that specml knows into their fields, and keep the rest as columns."""
+    rest = dict(values)
+    names = {name.lower(): name for name in values}
+
+    def take(name: str) -> str:
+        return rest.pop(names[name]).strip() if name in names else ""
+
+    sample = replace(
+        sample,
+        id=(take("id") if "id" in names else take("name")) or sample.id,
+        split=split_name(take("split")) or sample.split,
+        solvent=take("solvent") or sample.solvent,
+        level=take("level") or sample.level,
+    )
+    try:
+        fold, charge = _whole(take("fold"), "fold"), _whole(take("charge"), "charge")
+    except InputError as error:
+        sample, fold, charge = sample.failed(error), None, None
+    return replace(
+        sample,
+        fold=sample.fold if fold is None else fold,
+        charge=sample.charge if charge is None else charge,
+        columns=sample.columns | rest,
+    )
+
+
+def _whole(text: str, name: str) -> int | None:
+    value = parse_number(text, name)
+    if math.isnan(value):
+        return None
+    if not value.is_integer():
+        raise InputError(f"{name} is {text}, which is not a whole number")
+    return int(value)

@@ -1,0 +1,66 @@
+"""SDF and MOL files, and RDKit molecules. A flat drawing is read as a bond graph."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from specml.data.sample import Sample
+from specml.files import lines, uncompressed
+from specml.io.columns import ReadOptions, annotate
+
+if TYPE_CHECKING:
+    from rdkit import Chem
+
+SUFFIXES = (".sdf", ".sd", ".mol")
+
+
+def read(path: Path, options: ReadOptions) -> Iterator[Sample]:
+    record: list[str] = []
+    count = 0
+    for line in chain(lines(path), ["$$$$"]):
+        if not line.startswith("$$$$"):
+            record.append(line)
+        elif (text := "".join(record)).strip():
+            record, count = [], count + 1
+            sample = replace(_parse(text), place=f"{path}, record {count}")
+            alone = uncompressed(path).suffix.lower() == ".mol"
+            yield replace(sample, id=sample.id or uncompressed(path).stem) if alone else sample
+
+
+def from_rdkit(molecule: "Chem.Mol") -> Sample:
+    from rdkit import Chem, rdBase
+
+    fields = {name: molecule.GetProp(name) for name in molecule.GetPropNames()}
+    fields = {name: text for name, text in fields.items() if name.lower() != "smiles"}
+    sample = annotate(
+        Sample(molecule.GetProp("_Name").strip() if molecule.HasProp("_Name") else ""), fields
+    )
+    molecule = Chem.Mol(molecule)
+    try:
+        with rdBase.BlockLogs():
+            Chem.SanitizeMol(molecule)
+            sample = replace(sample, smiles=Chem.MolToSmiles(Chem.RemoveHs(molecule)))
+    except ValueError as error:
+        return sample.failed(error)
+    if not (molecule.GetNumConformers() and molecule.GetConformer().Is3D()):
+        return sample
+    molecule = Chem.AddHs(molecule, addCoords=True)
+    numbers = np.array([atom.GetAtomicNum() for atom in molecule.GetAtoms()])
+    return replace(sample, numbers=numbers, positions=molecule.GetConformer().GetPositions())
+
+
+def _parse(record: str) -> Sample:
+    from rdkit import Chem, rdBase
+
+    for sanitize in (True, False):  # without the checks, `from_rdkit` can name what is wrong
+        supplier = Chem.SDMolSupplier()
+        with rdBase.BlockLogs():
+            supplier.SetData(f"{record.rstrip()}\n\n$$$$\n", sanitize=sanitize, removeHs=False)
+            if (molecule := next(supplier, None)) is not None:
+                return from_rdkit(molecule)
+    title = record.split("\n", 1)[0].strip()
+    return Sample(title, error="the record is cut short, malformed or has an unknown element")

@@ -1,0 +1,94 @@
+"""XYZ and extended XYZ files in Å, and ASE's Atoms."""
+
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from specml.data.sample import Sample
+from specml.errors import InputError
+from specml.files import lines, uncompressed
+from specml.io.columns import ReadOptions, annotate
+
+if TYPE_CHECKING:
+    from ase import Atoms
+
+SUFFIXES = (".xyz", ".extxyz")
+_ID = re.compile(r'(?:^|\s)(id|name)=(?:"([^"]*)"|(\S+))', re.IGNORECASE)
+
+
+def read(path: Path, options: ReadOptions) -> Iterator[Sample]:
+    frames = (replace(_parse(frame), place=f"{path}, line {n}") for n, frame in _frames(path))
+    first = list(islice(frames, 2))
+    if len(first) == 1:  # a file of one molecule is named after it
+        first = [replace(first[0], id=first[0].id or uncompressed(path).stem)]
+    yield from first
+    yield from frames
+
+
+def from_ase(atoms: "Atoms") -> Sample:
+    values = (atoms.calc.results if atoms.calc else {}) | atoms.info
+    values = {name: str(value) for name, value in values.items() if np.ndim(value) == 0}
+    smiles = next((name for name in values if name.lower() == "smiles"), None)
+    sample = Sample(
+        smiles=values.pop(smiles, ""),
+        numbers=atoms.numbers.copy(),
+        positions=atoms.positions.copy(),
+        cell=atoms.cell.array.copy() if atoms.pbc.any() else None,
+        charge=round(atoms.get_initial_charges().sum()),
+    )
+    return annotate(sample, values)
+
+
+def _frames(path: Path) -> Iterator[tuple[int, list[str]]]:
+    """Each frame's first line number and text. ASE would seek, which is slow when compressed.
+
+    A frame runs up to the next count, so a wrong count spoils no frame but its own.
+    """
+    start, frame = 0, list[str]()
+    for number, line in enumerate(lines(path), 1):
+        if line.strip().isdigit() and len(frame) != 1:
+            if frame:
+                yield start, frame
+            start, frame = number, [line]
+        elif frame and (line.strip() or len(frame) == 1):
+            frame.append(line)
+        elif line.strip():
+            raise InputError(f"{path}, line {number}: expected the number of atoms")
+    if frame:
+        yield start, frame
+
+
+def _parse(frame: list[str]) -> Sample:
+    from ase.io.extxyz import read_xyz
+
+    count, comment, *atoms = [*frame, "\n"] if len(frame) == 1 else frame
+    # ASE would read the id 007 as 7, and each word of a plain comment as a key.
+    names = {key.lower(): quoted or bare for key, quoted, bare in _ID.findall(comment)}
+    sample = Sample(names.get("id") or names.get("name", ""))
+    if len(atoms) != int(count):
+        return sample.failed(f"the frame announces {int(count)} atoms but has {len(atoms)}")
+    if "properties=" not in comment.lower():
+        comment = " ".join(re.findall(r'\w+=(?:"[^"]*"|[^\s"]+)', comment)) + "\n"
+        atoms = [_with_symbol(line) for line in atoms]
+    try:
+        found = from_ase(next(read_xyz(io.StringIO("".join([count, comment, *atoms])), 0)))
+    except KeyError as error:
+        return sample.failed(f"unknown element {error}")
+    except (ValueError, OSError, IndexError) as error:
+        return sample.failed(f"an atom's line is not an element and three numbers ({error})")
+    return replace(found, id=sample.id)
+
+
+def _with_symbol(line: str) -> str:
+    """Some programs write the atomic number."""
+    from specml.data.elements import SYMBOLS
+
+    first, *rest = line.split()
+    known = first.isdigit() and int(first) < len(SYMBOLS)
+    return " ".join([SYMBOLS[int(first)] if known else first, *rest]) + "\n"

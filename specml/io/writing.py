@@ -1,0 +1,102 @@
+"""Predictions and data sets to files."""
+
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from specml.data.dataset import Dataset
+from specml.data.prediction import Prediction
+from specml.data.sample import DERIVED_SCALARS, Sample
+from specml.errors import InputError
+from specml.files import PathLike, atomic
+from specml.io import jcamp
+from specml.io.table_files import SUFFIXES as TABLES
+from specml.io.table_files import write_table
+from specml.progress import batched, progress
+from specml.spectra import Grid, Spectrum
+
+
+def write(
+    what: Dataset | Prediction | Iterable[Prediction],
+    path: PathLike,
+    unit: str | None = None,
+    quantity: str | None = None,
+    component: str = "average",
+) -> None:
+    """Write a data set (HDF5 or a table) or predictions (a table or JCAMP-DX), by the suffix.
+
+    Batches of predictions are written as they come. The options are those of `Prediction.view`.
+    """
+    path = Path(path)
+    own = (".h5", ".hdf5") if isinstance(what, Dataset) else jcamp.SUFFIXES
+    if not path.name.lower().endswith((*own, *TABLES)):
+        raise InputError(f"cannot write {path}: the name must end in {', '.join((*TABLES, *own))}")
+    as_table = path.suffix.lower() not in own
+    if isinstance(what, Dataset):
+        if as_table:
+            write_table(_dataset_frames(what, unit, quantity), path)
+        else:
+            what.save(path)
+        return
+    batches = [what] if isinstance(what, Prediction) else what
+    if as_table:
+        write_table((batch.to_frame(unit, quantity, component) for batch in batches), path)
+    else:
+        _write_jcamp(batches, path, unit, quantity, component)
+
+
+def _write_jcamp(
+    batches: Iterable[Prediction],
+    path: Path,
+    unit: str | None,
+    quantity: str | None,
+    component: str,
+) -> None:
+    with tempfile.TemporaryFile("w+", encoding="utf-8") as blocks:
+        count = 0
+        for batch in batches:
+            spectra = batch.view(
+                unit or (None if quantity else batch.usual_unit), quantity, component
+            )
+            for row, sample in enumerate(batch.samples):
+                notes = {"SMILES": sample.smiles, "STATUS": batch.status[row]}
+                notes |= {"MESSAGE": batch.messages[row], "METHOD": batch.caption}
+                spectrum = replace(spectra, values=spectra.values[row])
+                failed = batch.status[row] == "error"
+                blocks.write(jcamp.block(sample.title, None if failed else spectrum, notes))
+            count += len(batch)
+        blocks.seek(0)
+        with atomic(path) as temporary, temporary.open("w", encoding="utf-8") as file:
+            file.write(jcamp.link_header(count) if count > 1 else "")
+            shutil.copyfileobj(blocks, file)
+            file.write("##END=\n" if count > 1 else "")
+
+
+def _dataset_frames(
+    data: Dataset, unit: str | None, quantity: str | None
+) -> Iterator[pd.DataFrame]:
+    grid: Grid | None = None
+    for samples in batched(progress(data, "Writing", len(data)), 1024):
+        rows = [{"id": s.id, "smiles": s.smiles} | s.own_columns() for s in samples]
+        frames = [pd.DataFrame(rows, dtype=str)]
+        if any(sample.sticks and sample.sticks.kind == "electronic" for sample in samples):
+            names = [name for name in DERIVED_SCALARS if name not in frames[0]]
+            scalars = [[sample.scalar(name) for name in names] for sample in samples]
+            frames.append(pd.DataFrame(scalars, columns=names, dtype="f4"))
+        spectra = [_curve(sample) for sample in samples]
+        if first := next(filter(None, spectra), None):
+            grid = grid or (first.grid.for_display(unit) if unit else first.grid)
+            spectra = [s and (s.on(grid).to(quantity) if quantity else s.on(grid)) for s in spectra]
+            values = [s.values if s else np.full(len(grid), np.nan) for s in spectra]
+            frames[0].insert(2, "quantity", [(s.quantity if s else "") or "" for s in spectra])
+            frames.append(pd.DataFrame(np.array(values, "f4"), columns=grid.labels))
+        yield pd.concat(frames, axis=1)
+
+
+def _curve(sample: Sample) -> Spectrum | None:
+    return sample.sticks.broaden() if sample.sticks else sample.spectrum

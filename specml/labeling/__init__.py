@@ -1,0 +1,1 @@
+"""Reference calculations, which add densities and targets to samples."""

@@ -1,0 +1,55 @@
+"""A level of theory."""
+
+from dataclasses import dataclass
+
+from specml.errors import InputError, unknown
+
+HIGHEST = 0.5  # hartree: every excitation up to here is computed
+LDA, BASIS = "lda,pz", "6-31++g*"
+
+
+@dataclass(frozen=True)
+class Method:
+    functional: str = LDA
+    basis: str = BASIS
+    solvent: str = ""  # a name or a dielectric constant, for PySCF's PCM
+    ground_state: bool = False  # stop before the excitations
+
+    @property
+    def is_fast(self) -> bool:
+        """Whether our own solver applies. Its screening is tuned to this level alone."""
+        return (self.functional.lower(), self.basis.lower(), self.solvent) == (LDA, BASIS, "")
+
+    def __str__(self) -> str:
+        functional = "LDA" if self.functional.lower() == LDA else self.functional.upper()
+        where = f"{self.solvent.lower()} (PCM)" if self.solvent else "vacuum"
+        return f"{'' if self.ground_state else 'TD-'}{functional}/{self.basis.upper()} in {where}"
+
+    @property
+    def dielectric_constant(self) -> float:
+        from pyscf.solvent.smd import solvent_db
+
+        known = {name.lower(): values[5] for name, values in solvent_db.items() if name}
+        if self.solvent.replace(".", "", 1).isdigit() and float(self.solvent) >= 1:
+            return float(self.solvent)
+        if self.solvent.lower() not in known:
+            raise unknown("solvent", self.solvent, known)
+        return float(known[self.solvent.lower()])
+
+    def check(self) -> None:
+        """Refuse a misspelt name once, and not for every molecule."""
+        import warnings
+
+        from pyscf import dft, gto
+
+        try:
+            dft.libxc.parse_xc(self.functional)
+        except (KeyError, ValueError, NotImplementedError):
+            raise InputError(f"PySCF knows no functional {self.functional!r}") from None
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                gto.basis.load(self.basis, "C")
+        except (RuntimeError, KeyError, OSError):
+            raise InputError(f"PySCF knows no basis set {self.basis!r}") from None
+        if self.solvent:
+            _ = self.dielectric_constant

@@ -1,0 +1,166 @@
+"""`specml.label`: many calculations, on Dask, with each result kept as soon as it is there."""
+
+import hashlib
+import logging
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from specml.data import store
+from specml.data.dataset import Dataset
+from specml.data.sample import Sample
+from specml.errors import InputError, require, some
+from specml.files import PathLike
+from specml.io.reading import stream
+from specml.labeling.method import BASIS, LDA, Method
+from specml.progress import cores, progress
+
+log = logging.getLogger(__name__)
+QUEUED = 1000  # tasks with the scheduler at a time
+
+
+def label(
+    inputs: Any,
+    out: PathLike,
+    *,
+    functional: str = LDA,
+    basis: str = BASIS,
+    solvent: str = "",
+    charge: int | None = None,
+    ground_state: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    overwrite: bool = False,
+) -> Dataset:
+    """Compute references for any structures, and write them to the data set `out`.
+
+    Calling it again resumes: finished molecules are kept, and failed ones are tried again.
+    `charge` is for structures that state none. `scheduler` is the address of a Dask cluster.
+    """
+    require("pyscf", "label")
+    from specml.labeling.calculation import calculate
+
+    method, out = Method(functional, basis, solvent, ground_state), Path(out)
+    if out.suffix.lower() not in (".h5", ".hdf5"):
+        raise InputError(f"cannot write {out}: a data set's name must end in .h5")
+    method.check()
+    samples = [replace(s, density=None, features={}) for s in stream(inputs, charge or 0)]
+    journal = Journal(out, method)
+    if out.exists() and not overwrite:
+        journal.adopt(samples)
+    todo = {journal.path(s): s for s in samples if not (s.error or journal.has(s))}
+    log.info(f"Computing {len(todo):,} of {len(samples):,} molecules: {method}")
+    failures = {}
+    results = _execute(partial(calculate, method=method), todo, workers or cores(), scheduler)
+    for path, result in progress(results, "Labelling", len(todo)):
+        if result.error:
+            failures[path] = result.error
+        else:
+            store.save([result], path)
+    store.save((journal.result(sample, failures) for sample in samples), out)
+    shutil.rmtree(journal.folder, ignore_errors=True)
+    data = Dataset.open(out)
+    if data.rejected:
+        causes = some([f"{s.where}: {s.error}" for s in data.rejected], 10, "\n  ")
+        log.warning(
+            f"{len(data.rejected)} failed, and are recorded with their reasons:\n  {causes}"
+        )
+    return data
+
+
+class Journal:
+    """A folder beside the output, with a small data set file for each finished calculation."""
+
+    def __init__(self, out: Path, method: Method) -> None:
+        self.out, self.method, self.folder = out, method, out.with_name(f"{out.name}.partial")
+
+    def path(self, sample: Sample) -> Path:
+        """Named after all that decides the result, so an edited input is computed anew."""
+        structure = (
+            sample.smiles if sample.positions is None else [a.tolist() for a in sample.geometry]
+        )
+        key = repr((str(self.method), structure, sample.charge))
+        return self.folder / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.h5"
+
+    def has(self, sample: Sample) -> bool:
+        return self.path(sample).exists()
+
+    def adopt(self, samples: list[Sample]) -> None:
+        """Take back the results in an existing output, provided that none would be lost."""
+        wanted = {sample.id: sample for sample in samples if not sample.error}
+        earlier = Dataset.open(self.out)
+        for old in earlier:
+            if not (
+                old.id in wanted and old.level == str(self.method) and _same(wanted[old.id], old)
+            ):
+                raise InputError(
+                    f"{self.out} already holds other data ({old.id}, {old.level or 'no level'}): "
+                    "replace it with --overwrite, or choose another name"
+                )
+        for old in earlier:
+            store.save([old], self.path(wanted[old.id]))
+
+    def result(self, sample: Sample, failures: dict[Path, str]) -> Sample:
+        if sample.error or not self.has(sample):
+            return sample.failed(failures.get(self.path(sample)))
+        found = Dataset.open(self.path(sample))[0]
+        own = {name: getattr(sample, name) for name in ("id", "place", "split", "fold")}
+        return replace(
+            found, **own, columns=sample.columns | {k: found.columns[k] for k in ("homo", "lumo")}
+        )
+
+
+def _same(sample: Sample, old: Sample) -> bool:
+    moved = sample.positions is not None and sample.positions.tolist() != old.geometry[1].tolist()
+    return (sample.smiles, sample.charge) == (old.smiles, old.charge) and not moved
+
+
+def _execute(
+    function: Callable[[Sample], Sample],
+    todo: dict[Path, Sample],
+    workers: int,
+    scheduler: str | None,
+) -> Iterator[tuple[Path, Sample]]:
+    """Results as they finish. Dask restarts a worker that dies, and gives its task to another."""
+    if not todo or (not scheduler and min(workers, len(todo)) == 1):
+        yield from ((path, function(sample)) for path, sample in todo.items())
+        return
+    distributed = require("distributed", "label")
+    with ExitStack() as stack:
+        cluster = scheduler or stack.enter_context(
+            distributed.LocalCluster(
+                n_workers=min(workers, len(todo)),
+                threads_per_worker=1,
+                host="127.0.0.1",
+                dashboard_address=None,
+                memory_limit=0,
+                silence_logs=logging.CRITICAL,
+            )
+        )
+        try:
+            client = stack.enter_context(distributed.Client(cluster, timeout=15))
+        except (OSError, ValueError) as error:
+            raise InputError(f"no Dask scheduler answers at {scheduler}: {error}") from None
+        waiting, paths, running = iter(todo), {}, distributed.as_completed()
+
+        def submit(count: int) -> None:
+            for path in islice(waiting, count):
+                future = client.submit(function, todo[path], pure=False)
+                paths[future.key] = path
+                running.add(future)
+
+        submit(QUEUED)
+        for future in running:
+            path = paths.pop(future.key)
+            try:
+                yield path, future.result()
+            except distributed.KilledWorker:
+                yield path, todo[path].failed("it killed several workers: is there enough memory?")
+            except Exception as error:
+                yield path, todo[path].failed(f"{type(error).__name__}: {error}")
+            submit(1)

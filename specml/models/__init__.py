@@ -1,0 +1,1 @@
+"""Trained models: their file, their predictions, their domain and their scores."""

@@ -1,0 +1,131 @@
+"""What a model predicts, and the same arrays taken from a sample's raw facts."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from specml.data.dataset import Dataset
+from specml.data.sample import DERIVED_SCALARS, Features, Sample
+from specml.errors import InputError, unknown
+from specml.nn.heads import Outputs
+from specml.recipes.schema import TargetSettings
+from specml.spectra import Grid, LineShape, Spectrum, Sticks
+from specml.spectra.spectrum import OSCILLATOR_STRENGTH
+from specml.spectra.sticks import COMPONENTS, ELECTRONIC_LINE
+
+LOOKED_AT = 200  # samples from which the available scalars are judged
+
+
+class Targets(BaseModel):
+    """A recipe's `target` section with nothing left open."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+    points: list[float] = []
+    unit: str = ""
+    quantity: str | None = None
+    line: LineShape | None = None
+    component: str = "average"
+    tensor: bool = False
+    scalars: list[str] = []
+
+    @classmethod
+    def choose(cls, settings: TargetSettings, data: Dataset) -> "Targets":
+        samples = list(data[:: len(data) // LOOKED_AT + 1])
+        first = samples[0]
+        source = (first.sticks or first.spectrum) if settings.spectrum else None
+        scalars = settings.scalars
+        if scalars is None:
+            names = DERIVED_SCALARS if source else list(first.columns)
+            scalars = [name for name in names if _is_numeric(name, samples, strict=bool(source))]
+        for name in scalars:
+            columns = {column for header in data.headers() for column in header.columns}
+            if name not in DERIVED_SCALARS and name.lower() not in map(str.lower, columns):
+                raise unknown("column", name, columns)
+        if source is None:
+            if not scalars:
+                raise InputError("the data has no spectra or numeric columns: give --targets")
+            return cls(scalars=scalars)
+        line = settings.line_shape
+        if isinstance(source, Sticks):
+            grid, quantity = source.default_grid, "per_bin" if settings.binned else source.quantity
+            line = None if settings.binned else line or source.default_line
+        else:
+            grid, quantity = source.grid, source.quantity  # type: ignore[assignment]
+            line = line or (ELECTRONIC_LINE if quantity == OSCILLATOR_STRENGTH else None)
+        grid = settings.grid.build() if settings.grid else grid
+        dipoles = isinstance(source, Sticks) and source.dipoles is not None and not settings.binned
+        if settings.component != "average" and not dipoles:
+            raise InputError(f"the {settings.component} component needs sticks with dipoles")
+        return cls(
+            points=grid.points.tolist(),
+            unit=grid.unit,
+            quantity=quantity,
+            line=line,
+            component=settings.component,
+            tensor=settings.tensor and dipoles,
+            scalars=scalars,
+        )
+
+    @cached_property
+    def grid(self) -> Grid | None:
+        return Grid(self.points, self.unit) if self.points else None
+
+    @property
+    def outputs(self) -> Outputs:
+        return Outputs(self.grid, self.scalars, self.tensor, self.line, self.quantity, self.row)
+
+    @property
+    def row(self) -> int | None:
+        """The tensor's row that serves as the spectrum, if the average does not."""
+        return None if self.component == "average" else COMPONENTS.index(self.component)
+
+    def of(self, sample: Sample) -> Features:
+        """`scalars`, and as needed `spectrum` [points] and `tensor` [6, points]. NaN is a mask."""
+        try:
+            arrays = {"scalars": np.array([sample.scalar(name) for name in self.scalars])}
+            if self.grid:
+                arrays |= self._spectra(sample, self.grid)
+        except InputError as error:
+            raise InputError(f"{sample.where}: {error}") from None
+        return {name: array.astype(np.float32) for name, array in arrays.items()}
+
+    def _spectra(self, sample: Sample, grid: Grid) -> Features:
+        sticks, arrays = sample.sticks, {}
+        if self.tensor or self.row is not None:
+            arrays["tensor"] = np.full((6, len(grid)), np.nan)
+        if arrays and sticks and sticks.dipoles is not None:
+            tensor = arrays["tensor"] = sticks.broaden_tensor(grid, self.line).values
+            values = tensor[:3].mean(0) if self.row is None else tensor[self.row]
+        elif self.row is not None:
+            raise InputError(f"the {self.component} component needs sticks with dipoles")
+        elif sticks:
+            binned = self.quantity == "per_bin"
+            values = self._converted(
+                sticks.bin(grid) if binned else sticks.broaden(grid, self.line)
+            )
+        elif sample.spectrum:
+            values = self._converted(sample.spectrum.on(grid))
+        else:
+            raise InputError("it has no spectrum")
+        values = np.maximum(values, 0)  # baseline noise
+        if not np.nansum(values) > 0:
+            raise InputError(f"the spectrum is all zero on the grid of {grid}")
+        return arrays | {"spectrum": values}
+
+    def _converted(self, spectrum: Spectrum) -> np.ndarray:
+        both_known = self.quantity and spectrum.quantity
+        return (spectrum.to(str(self.quantity)) if both_known else spectrum).values
+
+
+def _is_numeric(name: str, samples: Sequence[Sample], strict: bool) -> bool:
+    """Whether most filled cells are numbers. The others are reported, by row, when it trains."""
+    votes = []
+    for sample in samples:
+        try:
+            votes += [] if math.isnan(sample.scalar(name)) else [True]
+        except InputError:
+            votes.append(False)
+    return bool(votes) and (all(votes) if strict else np.mean(votes) > 0.5)

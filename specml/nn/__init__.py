@@ -1,0 +1,1 @@
+"""Plain torch.nn: encoders, pooling, heads, and the distances between spectra."""

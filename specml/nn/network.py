@@ -1,0 +1,96 @@
+"""An encoder with its heads: from a batch to predictions in the data's own units."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from specml.nn import distances
+from specml.nn.encoders import Encoding
+from specml.nn.heads import Outputs
+from specml.nn.layers import Batch, mlp, zeroed
+
+HIDDEN = 64
+BANDS = 32  # a spectrum's uncertainty varies smoothly, over this many knots
+
+
+class Network(nn.Module):
+    """Returns `spectrum` and `spectrum_std` [molecules, points], perhaps `tensor`, and `scalars`
+    and `scalars_std` [molecules, scalars].
+
+    A spectrum is its head's unit-sum shape times the scale α. log α is regressed like a scalar,
+    after the power of the atom count that fits the data: near 1 for absolute intensities.
+    """
+
+    mean: Tensor  # [1 + scalars], log α first
+    deviation: Tensor
+    size_power: Tensor
+    mean_spectrum: Tensor  # [points]
+    baseline_loss: Tensor  # of `mean_spectrum` on the training data
+    calibration: Tensor  # [1 + scalars], the spectrum first: factors on the learned deviations
+
+    def __init__(self, encoder: nn.Module, head: nn.Module | None, outputs: Outputs) -> None:
+        super().__init__()
+        self.encoder, self.head, self.outputs = encoder, head, outputs
+        width, count = encoder.width, 1 + len(outputs.scalars)
+        assert isinstance(width, int)
+        self.regressor = zeroed(mlp(width, HIDDEN, count))
+        self.doubt = zeroed(mlp(width + BANDS * bool(head), HIDDEN, BANDS + count - 1))
+        self.register_buffer("mean", torch.zeros(count))
+        self.register_buffer("deviation", torch.ones(count))
+        self.register_buffer("size_power", torch.zeros(()))
+        self.register_buffer("mean_spectrum", torch.ones(len(outputs.grid or ())))
+        self.register_buffer("baseline_loss", torch.ones(()))
+        self.register_buffer("calibration", torch.ones(count))
+
+    def forward(self, batch: Batch) -> Batch:
+        encoding = self.encoder(batch)
+        encoding = encoding if isinstance(encoding, Encoding) else Encoding(encoding)
+        values = self.regressor(encoding.molecules).float() * self.deviation + self.mean
+        predicted, clues = {"scalars": values[:, 1:]}, [encoding.molecules]
+        if self.head:
+            predicted |= self.head(encoding, batch)
+            total = predicted["spectrum"].sum(1, keepdim=True)
+            shape = predicted["spectrum"] / total
+            scale = values[:, :1].exp() * batch["size"][:, None] ** self.size_power
+            predicted["spectrum"] = shape * scale
+            if "tensor" in predicted:
+                predicted["tensor"] = predicted["tensor"] * (scale / total)[:, None]
+            clues.append(functional.adaptive_avg_pool1d(shape * shape.shape[1], BANDS).sqrt())
+        # The doubts watch the rest of the network without steering it.
+        doubts = self.doubt(torch.cat(clues, 1).detach()).float().clamp(-8, 8)
+        doubts = doubts.exp() * self.calibration[[0] * BANDS + list(range(1, len(self.mean)))]
+        predicted["scalars_std"] = 0.3 * self.deviation[1:] * doubts[:, BANDS:]
+        if self.head:
+            spectrum = predicted["spectrum"].detach()
+            relative = functional.interpolate(
+                doubts[:, None, :BANDS], spectrum.shape[1], mode="linear"
+            )
+            floor = 0.01 * spectrum.mean(1, keepdim=True)
+            predicted["spectrum_std"] = 0.1 * relative[:, 0] * (spectrum + floor)
+        return predicted
+
+    @torch.no_grad()
+    def standardise(
+        self, sizes: Tensor, spectra: Tensor | None, scalars: Tensor, loss: str
+    ) -> None:
+        """Take the statistics of the training targets, in which NaN is a mask."""
+        log_scale, log_size = torch.zeros(len(sizes)), sizes.float().log()
+        if spectra is not None:
+            shapes = spectra / spectra.nanmean(1, keepdim=True)
+            mean = shapes.nanmean(0).nan_to_num()
+            mean_shape = mean / mean.sum()
+            baseline = distances.loss(loss, mean_shape.expand_as(spectra), spectra).mean()
+            self.baseline_loss.copy_(baseline if baseline > 0 else 1)
+            covered = (mean_shape * ~spectra.isnan()).sum(1)
+            log_scale = (spectra.nansum(1) / covered).log()
+            self.mean_spectrum.copy_(mean_shape * log_scale.exp().mean())
+            spread = log_size - log_size.mean()
+            slope = (spread * log_scale).sum() / spread.square().sum().clamp(min=1e-3)
+            self.size_power.copy_(slope.clamp(0, 1))
+            if callable(start_from := getattr(self.head, "start_from", None)):
+                start_from(mean_shape)
+        values = torch.cat([(log_scale - self.size_power * log_size)[:, None], scalars], 1)
+        self.mean.copy_(values.nanmean(0))
+        deviation = (values - self.mean).square().nanmean(0).sqrt()
+        self.deviation.copy_(torch.where(deviation > 0, deviation, 1))
+        self.deviation[0].clamp_(min=0.05)

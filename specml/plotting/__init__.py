@@ -1,0 +1,19 @@
+"""Figures from spectra and tables. They use no pyplot, so no window and no global state."""
+
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from specml.errors import InputError
+from specml.files import PathLike, atomic
+
+FORMATS = (".png", ".svg", ".pdf", ".jpg")
+BLUE, ORANGE, GREY, RED = "#1f5fa8", "#e08214", "#777777", "#b2182b"
+
+
+def save(figure: Figure, path: PathLike) -> None:
+    ending = Path(path).suffix.lower()
+    if ending not in FORMATS:
+        raise InputError(f"cannot write {path}: a plot's name must end in {', '.join(FORMATS)}")
+    with atomic(path) as temporary:
+        figure.savefig(temporary, format=ending[1:], dpi=130)

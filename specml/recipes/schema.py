@@ -1,0 +1,83 @@
+"""What a recipe may say. docs/recipes.md explains each key."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt
+
+from specml.spectra import Grid, LineShape
+from specml.spectra.grid import MAX_POINTS
+
+Fraction = Annotated[float, Field(ge=0, lt=1)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Part(BaseModel):
+    """A registered name. The other keys are options, which its registry checks."""
+
+    model_config = ConfigDict(extra="allow", frozen=True)
+    name: str
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return self.model_extra or {}
+
+
+class GridSettings(Section):
+    start: NonNegativeFloat
+    step: PositiveFloat
+    count: int = Field(ge=2, le=MAX_POINTS)
+    unit: str
+
+    def build(self) -> Grid:
+        return Grid.uniform(self.start, self.step, self.count, self.unit)
+
+
+class TargetSettings(Section):
+    spectrum: bool = True
+    grid: GridSettings | None = None
+    line_shape: LineShape | None = None
+    binned: bool = False
+    component: Literal["average", "xx", "yy", "zz"] = "average"
+    tensor: bool = False
+    scalars: list[str] | None = None
+
+
+class SplitSettings(Section):
+    method: Literal["auto", "given", "random", "scaffold", "size", "kfold"] = "auto"
+    val: float = Field(0.1, gt=0, lt=1)
+    test: Fraction = 0.1
+    folds: int = Field(5, ge=2)
+    fold: int = Field(0, ge=0)
+    seed: int = Field(0, ge=0)
+
+
+class TrainingSettings(Section):
+    loss: str = "kl"
+    metrics: list[str] = ["pearson"]
+    epochs: PositiveInt = 60
+    cpu_minutes: PositiveFloat | None = None
+    patience: PositiveInt = 30
+    batch_size: PositiveInt = 16
+    accumulate: PositiveInt = 1
+    learning_rate: PositiveFloat = 2e-3
+    weight_decay: NonNegativeFloat = 0.01
+    gradient_clip: PositiveFloat = 2.0
+    scale_weight: NonNegativeFloat = 1.0
+    scalar_weight: NonNegativeFloat = 0.2
+    rotate: bool = False
+    checkpoint_activations: bool = False
+    seed: int = Field(0, ge=0)
+
+
+class Recipe(Section):
+    name: str = "custom"
+    description: str = ""
+    representation: Part = Part(name="geometry")
+    encoder: Part
+    head: Part = Part(name="softmax")
+    target: TargetSettings = TargetSettings()
+    split: SplitSettings = SplitSettings()
+    training: TrainingSettings = TrainingSettings()

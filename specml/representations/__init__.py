@@ -1,0 +1,1 @@
+"""From a sample to the arrays that an encoder reads."""

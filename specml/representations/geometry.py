@@ -1,0 +1,28 @@
+"""Atoms, positions and neighbours."""
+
+import numpy as np
+from pydantic import PositiveFloat
+
+from specml.data.sample import Features, Sample
+from specml.recipes import REPRESENTATIONS
+from specml.representations.base import Representation
+
+
+@REPRESENTATIONS.register("geometry")
+class Geometry(Representation):
+    """`positions` [atoms, 3] in Å, and `pairs` [pairs, 2]: every i < j within `cutoff` Å."""
+
+    def __init__(self, cutoff: PositiveFloat = 5.0) -> None:
+        self.cutoff = cutoff
+
+    def __call__(self, sample: Sample) -> Features:
+        numbers, positions = sample.geometry
+        return self.arrays(numbers, positions - positions.mean(0))
+
+    def arrays(self, numbers: np.ndarray, positions: np.ndarray) -> Features:
+        near = np.linalg.norm(positions[:, None] - positions, axis=-1) < self.cutoff
+        return {
+            "numbers": numbers.astype(np.uint8),
+            "positions": positions.astype(np.float32),
+            "pairs": np.argwhere(np.triu(near, 1)).astype(np.int16),
+        }

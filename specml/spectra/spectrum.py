@@ -1,0 +1,111 @@
+"""Intensities on a grid, and how each kind of intensity converts."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from specml.errors import InputError, unknown
+from specml.spectra.grid import Grid, overlaps
+from specml.spectra.units import convert, jacobian
+
+OSCILLATOR_STRENGTH = "oscillator_strength_density"
+IR_INTENSITY = "ir_intensity_density"
+DENSITIES = (OSCILLATOR_STRENGTH, IR_INTENSITY, "density")  # per unit of the axis
+QUANTITIES = (*DENSITIES, "per_bin", "epsilon", "cross_section", "absorbance")
+Z90 = 1.6449  # standard deviations to each side of a 90% interval
+
+# ε in L/(mol cm) for one unit of each quantity, with densities taken per cm⁻¹.
+_EPSILON = {
+    "epsilon": 1.0,
+    OSCILLATOR_STRENGTH: 2.315351e8,  # N_A π r_e / (1000 ln 10)
+    IR_INTENSITY: 100 / np.log(10),  # from km/mol
+    "cross_section": 6.02214076e20 / np.log(10),  # from cm² per molecule
+}
+
+
+def parse_quantity(text: str) -> str:
+    name = re.sub(r"[\s-]+", "_", text.strip().lower()).replace("ε", "epsilon")
+    if name not in QUANTITIES:
+        raise unknown("quantity", text, QUANTITIES)
+    return name
+
+
+def has_epsilon(quantity: str | None) -> bool:
+    """Whether the quantity is on an absolute scale that converts to ε."""
+    return quantity in _EPSILON
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    """`values` [..., points] of one `quantity`. NaN masks what was not measured or computed."""
+
+    grid: Grid
+    values: np.ndarray
+    quantity: str | None = None
+
+    def on(self, grid: Grid) -> "Spectrum":
+        """On another grid: a density takes a Jacobian, and a per-bin sum keeps its total."""
+        if grid == self.grid:
+            return self
+        quantity = self._known_quantity()
+        if quantity == "per_bin":
+            values = self._rebinned(convert(grid.edges, grid.unit, self.grid.unit))
+        else:
+            values = self._interpolated(grid.points_in(self.grid.unit))
+        if quantity in DENSITIES:
+            values = values * jacobian(grid.points, grid.unit, self.grid.unit)
+        return Spectrum(grid, values, quantity)
+
+    def to(self, quantity: str) -> "Spectrum":
+        """As another absolute quantity: ε, a cross section or a strength density."""
+        quantity = parse_quantity(quantity)
+        if quantity == self._known_quantity():
+            return self
+        if not (has_epsilon(quantity) and has_epsilon(self.quantity)):
+            raise InputError(f"a spectrum of {self.quantity} does not convert to {quantity}")
+        factor = self._epsilon_per(self._known_quantity()) / self._epsilon_per(quantity)
+        return Spectrum(self.grid, self.values * factor, quantity)
+
+    def peaks(self, prominence: float = 0.03) -> np.ndarray:
+        """Indices of the maxima that fall by this share of their height on both sides.
+
+        The edge of the window or of a mask is never one, as nothing is known to fall beyond it.
+        """
+        y = self.values
+        maxima = np.flatnonzero((y[1:-1] > y[:-2]) & (y[1:-1] >= y[2:])) + 1
+
+        def falls(side: np.ndarray) -> bool:
+            leaves = side[~((side <= side[0]) & (side > (1 - prominence) * side[0]))]
+            return len(leaves) > 0 and leaves[0] < side[0]
+
+        return np.array([i for i in maxima if falls(y[i:]) and falls(y[i::-1])], int)
+
+    def _known_quantity(self) -> str:
+        if self.quantity is None:
+            raise InputError(
+                "converting a spectrum depends on what its values are: add a quantity column or "
+                f"give --quantity ({', '.join(QUANTITIES)})"
+            )
+        return self.quantity
+
+    def _epsilon_per(self, quantity: str) -> np.ndarray | float:
+        if quantity in DENSITIES:
+            return _EPSILON[quantity] / jacobian(self.grid.points, self.grid.unit, "cm-1")
+        return _EPSILON[quantity]
+
+    def _interpolated(self, points: np.ndarray) -> np.ndarray:
+        own = self.grid.points
+        outside = (points < own[0] * (1 - 1e-9)) | (points > own[-1] * (1 + 1e-9))
+        # Rounding keeps a point that coincides with ours clear of a masked neighbour.
+        place = np.interp(points, own, np.arange(len(own))).round(6)
+        below, above = np.floor(place).astype(int), np.ceil(place).astype(int)
+        share = place - below
+        values = self.values[..., below] * (1 - share) + self.values[..., above] * share
+        return np.where(outside, np.nan, values)
+
+    def _rebinned(self, edges: np.ndarray) -> np.ndarray:
+        shares = overlaps(self.grid.edges, edges).T
+        touched = shares > 1e-9
+        masked = (np.isnan(self.values) @ touched) | ~touched.any(0)
+        return np.where(masked, np.nan, np.nan_to_num(self.values) @ shares)

@@ -1,0 +1,149 @@
+"""A data set, split, featurised once, and served in batches."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import lightning
+import numpy as np
+import torch
+from torch.utils.data import DataLoader, DistributedSampler
+
+from specml.data.dataset import Dataset
+from specml.data.sample import Features, Sample
+from specml.data.splits import split
+from specml.errors import InputError
+from specml.files import PathLike
+from specml.models.domain import Domain
+from specml.models.features import Featurizer
+from specml.models.targets import Targets
+from specml.nn import rotation
+from specml.nn.layers import Batch
+from specml.progress import progress
+from specml.recipes import Recipe, load_recipe
+
+
+class SpectraDataModule(lightning.LightningDataModule):
+    """The shared base, which holds every molecule's features and targets in memory."""
+
+    def __init__(self, data: Dataset, recipe: Recipe | PathLike) -> None:
+        super().__init__()
+        self.recipe = load_recipe(recipe)
+        self.featurizer = Featurizer(self.recipe)
+        self.split = split(data, **self.recipe.split.model_dump())
+        self.domain = Domain.of(self.split.train.headers())
+        self.targets = Targets.choose(self.recipe.target, self.split.train)
+        self._examples: dict[str, list[Features]] = {}
+
+    @staticmethod
+    def for_recipe(data: Dataset, recipe: Recipe) -> "SpectraDataModule":
+        volumes = Featurizer(recipe).representation.needs_density
+        return (DensityDataModule if volumes else GeometryDataModule)(data, recipe)
+
+    def examples(self, part: str) -> list[Features]:
+        """Features and targets of `train`, `val` or `test`, less molecules with unseen elements."""
+        if part not in self._examples:
+            data = getattr(self.split, part)
+            known = (sample for sample in data if not self.domain.admit(sample).error)
+            rows = progress(self.featurizer.each(known), f"Preparing {part}", len(data))
+            self._examples[part] = [self.keep(self._example(*row)) for row in rows]
+            if part != "test" and not self._examples[part]:
+                raise InputError(f"every {part} molecule has an element that no training one has")
+        return self._examples[part]
+
+    def _example(self, sample: Sample, features: Features) -> Features:
+        if sample.error:
+            raise InputError(f"{sample.where}: {sample.error}")
+        return features | self.targets.of(sample)
+
+    def keep(self, example: Features) -> Features:
+        """What stays in memory of an example."""
+        return example
+
+    def fetch(self, kept: Features) -> Features:
+        """The inverse of `keep`."""
+        return kept
+
+    def train_dataloader(self) -> DataLoader[Batch]:
+        return self._loader("train", shuffle=True)
+
+    def val_dataloader(self) -> DataLoader[Batch]:
+        return self._loader("val")
+
+    def test_dataloader(self) -> DataLoader[Batch]:
+        return self._loader("test")
+
+    predict_dataloader = test_dataloader
+
+    def on_after_batch_transfer(self, batch: Batch, dataloader_idx: int) -> Batch:
+        if not (self.recipe.training.rotate and self.trainer and self.trainer.training):
+            return batch
+        rotations = rotation.random_rotations(len(batch["size"])).to(batch["size"].device)
+        return rotation.turn(batch, rotations, self.targets.row)
+
+    def _loader(self, part: str, shuffle: bool = False) -> DataLoader[Batch]:
+        examples, settings = self.examples(part), self.recipe.training
+        sampler = BatchShares(
+            len(examples), settings.batch_size, settings.seed if shuffle else None
+        )
+        return DataLoader(_Batches(self, examples), batch_size=None, sampler=sampler)
+
+
+class GeometryDataModule(SpectraDataModule):
+    """Atoms and neighbour lists are small, so the base does all that they need."""
+
+
+class DensityDataModule(SpectraDataModule):
+    """Volumes wait in a temporary folder, so that memory does not grow with the data set."""
+
+    @cached_property
+    def _folder(self) -> tempfile.TemporaryDirectory[str]:
+        return tempfile.TemporaryDirectory(prefix="specml-")
+
+    def keep(self, example: Features) -> Features:
+        with tempfile.NamedTemporaryFile(dir=self._folder.name, delete=False) as file:
+            np.save(file, example["density"])
+        return example | {"density": np.array(file.name)}
+
+    def fetch(self, kept: Features) -> Features:
+        return kept | {"density": np.load(Path(str(kept["density"])))}
+
+
+class _Batches(torch.utils.data.Dataset[Batch]):
+    def __init__(self, module: SpectraDataModule, examples: list[Features]) -> None:
+        self.module, self.examples = module, examples
+
+    def __getitem__(self, indices: Sequence[int]) -> Batch:
+        examples = [self.module.fetch(self.examples[index]) for index in indices]
+        batch = self.module.featurizer.representation.collate(examples) | {
+            "index": np.array(indices)
+        }
+        return {name: torch.from_numpy(array) for name, array in batch.items()}
+
+
+class BatchShares(DistributedSampler[Any]):
+    """This process's share of each batch, so that a run does not depend on the device count.
+
+    Unlike Lightning's own sampler, it repeats no sample. Being a `DistributedSampler` keeps
+    Lightning from replacing it. A `seed` shuffles, anew in each epoch.
+    """
+
+    def __init__(self, count: int, batch_size: int, seed: int | None) -> None:
+        shared = torch.distributed.is_available() and torch.distributed.is_initialized()
+        super().__init__(range(count), *((None, None) if shared else (1, 0)), seed=seed or 0)  # type: ignore[arg-type]
+        self.count, self.shuffle = count, seed is not None
+        self.batch_size = max(batch_size, self.num_replicas)
+
+    def __iter__(self) -> Iterator[list[int]]:
+        rng = np.random.default_rng([self.seed, self.epoch])
+        order = rng.permutation(self.count) if self.shuffle else np.arange(self.count)
+        for batch in np.split(order, range(self.batch_size, self.count, self.batch_size)):
+            share = batch[self.rank :: self.num_replicas].tolist()
+            # In training, every process must take the same number of steps.
+            if len(batch) >= self.num_replicas if self.shuffle else share:
+                yield share
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)

@@ -1,0 +1,236 @@
+"""`specml.train`: one training loop for every recipe."""
+
+import hashlib
+import logging
+import sys
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import lightning
+import numpy as np
+from lightning.pytorch.callbacks import EarlyStopping, ModelCheckpoint
+from lightning.pytorch.loggers import CSVLogger, TensorBoardLogger
+from lightning.pytorch.strategies import DDPStrategy
+from lightning.pytorch.utilities import rank_zero_only
+from torch import nn
+
+import specml
+from specml.errors import InputError
+from specml.files import PathLike
+from specml.io.reading import read
+from specml.models.calibration import calibrate
+from specml.models.loading import load
+from specml.models.model import OWN_ENCODER, Model
+from specml.models.scoring import Comparison
+from specml.recipes import DEFAULT_RECIPE, ENCODERS, HEADS, REPRESENTATIONS, Recipe, load_recipe
+from specml.training.callbacks import AtomicCheckpoints, EpochLines, KeepBest
+from specml.training.datamodules import SpectraDataModule
+from specml.training.module import SpectraModule
+from specml.training.run_folder import RunFolder
+
+log = logging.getLogger(__name__)
+
+
+def train(
+    data: Any,
+    model: Recipe | PathLike | nn.Module | None = None,
+    *,
+    out: PathLike | None = None,
+    recipe: PathLike | None = None,
+    settings: Mapping[str, Any] | None = None,
+    start_from: Model | PathLike | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    accelerator: str = "auto",
+    devices: int | str = 1,
+    num_nodes: int = 1,
+    precision: str = "32-true",
+    **training: Any,
+) -> Model:
+    """Train on a `Dataset`, or anything that `read` takes, and return the best epoch's model.
+
+    `model` is a recipe, by name or file, or an encoder of your own. The file `recipe`, dotted
+    `settings`, and keywords of the training section (`epochs`, `loss`) change it, in that order.
+    `start_from` fine-tunes a model. With `out`, the run is logged there and can `resume`.
+    """
+    folder, leader = RunFolder(out) if out else None, rank_zero_only.rank == 0  # type: ignore[attr-defined]
+    if resume and overwrite:
+        raise InputError("a run cannot both resume and be overwritten")
+    if resume and not folder:
+        raise InputError("resuming needs the run's folder")
+    resume = bool(resume and folder and folder.recipe.exists())
+    if folder and leader and not (resume or overwrite):
+        folder.check_free()
+    source = load(start_from) if start_from and not isinstance(start_from, Model) else start_from
+    encoder = model if isinstance(model, nn.Module) else None
+    if isinstance(model, nn.Module):
+        model = Recipe.model_validate({"encoder": {"name": OWN_ENCODER}})
+    elif model is None and folder and resume:
+        model = folder.recipe
+    elif model is None and isinstance(source, Model):
+        model = load_recipe(
+            source.recipe, {"split": Recipe.model_fields["split"].default.model_dump()}
+        )
+    elif model is None:
+        model, recipe = recipe or DEFAULT_RECIPE, None
+    plan = _spelled_out(load_recipe(model, {**(settings or {}), **training}, recipe))
+
+    with _quiet_lightning():
+        datamodule = SpectraDataModule.for_recipe(read(data), plan)
+        hardware = {"accelerator": accelerator, "devices": devices, "num_nodes": num_nodes}
+        best = KeepBest()
+        trainer = _trainer(plan, folder, best, precision=precision, **hardware)
+        module = SpectraModule.for_data(datamodule, encoder)
+        if isinstance(source, Model):
+            _inherit(module.model, source)
+        digest = _digest(datamodule)
+        checkpoint = folder.checkpoint if folder and resume and folder.checkpoint.exists() else None
+        if folder and leader:
+            if checkpoint:
+                folder.check_same(plan, digest)
+            elif overwrite:
+                folder.clear()
+            folder.begin(plan, digest)
+        if leader:
+            sizes = ", ".join(
+                f"{len(part):,} {name}" for name, part in datamodule.split._asdict().items()
+            )
+            learned = ", ".join(
+                ["the spectrum"] * bool(datamodule.targets.grid) + datamodule.targets.scalars
+            )
+            log.info(
+                f"Training {plan.name} ({module.model.parameters:,} parameters) for {learned}: {sizes}"
+            )
+        trainer.fit(module, datamodule, ckpt_path=checkpoint, weights_only=True)
+
+    trained = module.model
+    validation = Comparison(trained, datamodule.split.val)
+    calibrate(validation)
+    trained.card.scores = {"val": validation.scores()}
+    trained.card.provenance |= {
+        "specml": specml.__version__,
+        "training_molecules": len(datamodule.split.train),
+        "epochs": trainer.current_epoch,
+        "best_epoch": best.best["epoch"],
+        "seconds": round(module.seconds, 1),
+        "cpu_seconds": round(module.cpu_seconds, 1),
+    }
+    if folder and trainer.is_global_zero:
+        trained.save(folder.model)
+    return trained
+
+
+def _spelled_out(recipe: Recipe) -> Recipe:
+    """With every default written in, so that a saved model does not change when a default does."""
+    if recipe.encoder.name != OWN_ENCODER:
+        needed = getattr(ENCODERS[recipe.encoder.name], "representation", None)
+        if needed and needed not in recipe.representation.name:
+            raise InputError(f"the encoder {recipe.encoder.name} needs the representation {needed}")
+    registries = {"representation": REPRESENTATIONS, "encoder": ENCODERS, "head": HEADS}
+    parts = {section: getattr(recipe, section) for section in registries}
+    options = {
+        s: registries[s].options(part) for s, part in parts.items() if part.name != OWN_ENCODER
+    }
+    return load_recipe(recipe, options)
+
+
+def _trainer(
+    recipe: Recipe, folder: RunFolder | None, best: KeepBest, **hardware: Any
+) -> lightning.Trainer:
+    settings, terminal = recipe.training, sys.stdout.isatty()
+    several = str(hardware["devices"]) != "1" or hardware["num_nodes"] > 1
+    if several and settings.cpu_minutes:
+        raise InputError("training.cpu_minutes is a budget for one process: give epochs instead")
+    callbacks = [best, EarlyStopping("val_loss", patience=settings.patience)]
+    callbacks += [] if terminal else [EpochLines()]
+    loggers: list[Any] = []
+    if folder:
+        loggers = [CSVLogger(folder.logs, "")]
+        loggers += [TensorBoardLogger(folder.logs, "", loggers[0].version, default_hp_metric=False)]
+        callbacks += [
+            ModelCheckpoint(
+                folder.path, "last", enable_version_counter=False, save_on_train_epoch_end=True
+            )
+        ]
+    try:
+        return lightning.Trainer(
+            max_epochs=settings.epochs,
+            gradient_clip_val=settings.gradient_clip,
+            accumulate_grad_batches=settings.accumulate,
+            strategy=DDPStrategy(find_unused_parameters=True, broadcast_buffers=False)
+            if several
+            else "auto",
+            callbacks=callbacks,
+            logger=loggers or False,
+            plugins=[AtomicCheckpoints()],
+            enable_checkpointing=bool(folder),
+            enable_progress_bar=terminal,
+            enable_model_summary=False,
+            num_sanity_val_steps=0,
+            **hardware,
+        )
+    except (
+        ValueError,
+        TypeError,
+        lightning.pytorch.utilities.exceptions.MisconfigurationException,
+    ) as error:
+        raise InputError(f"cannot train on this hardware: {error}") from None
+
+
+def _inherit(model: Model, source: Model) -> None:
+    """Take the encoder's weights, and those of each head that still predicts the same thing."""
+    if model.recipe.encoder.name != source.recipe.encoder.name:
+        raise InputError(
+            f"a {source.recipe.encoder.name} model cannot start a {model.recipe.encoder.name}"
+        )
+    try:
+        model.network.encoder.load_state_dict(source.network.encoder.state_dict())
+    except RuntimeError:
+        raise InputError(
+            "to be fine-tuned, the encoder must keep its sizes and, for MACE, its elements"
+        ) from None
+    old, new = source.network, model.network
+    same_axis = (source.targets.grid, source.targets.tensor) == (
+        model.targets.grid,
+        model.targets.tensor,
+    )
+    if (
+        old.head
+        and new.head
+        and source.recipe.head == model.recipe.head
+        and (same_axis or getattr(new.head, "any_grid", False))
+    ):
+        new.head.load_state_dict(old.head.state_dict())
+    if source.targets.model_dump() == model.targets.model_dump():
+        new.regressor.load_state_dict(old.regressor.state_dict())
+        new.mean, new.deviation, new.size_power = (
+            b.clone() for b in (old.mean, old.deviation, old.size_power)
+        )
+    model.card.provenance["fine_tuned_from"] = source.recipe.name
+
+
+def _digest(data: SpectraDataModule) -> str:
+    digest = hashlib.sha256()
+    for example in data.examples("train") + data.examples("val"):
+        for name in ("numbers", "scalars", "spectrum"):
+            # Rounded, as another machine may differ in the last bit.
+            digest.update(f"{np.nansum(example[name]):.3g}".encode() if name in example else b"")
+    return digest.hexdigest()
+
+
+@contextmanager
+def _quiet_lightning() -> Iterator[None]:
+    """Its tips on workers, loggers and cloud services do not apply here."""
+    loggers = [logging.getLogger(f"lightning.{name}") for name in ("pytorch", "fabric")]
+    levels = [logger.level for logger in loggers]
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="lightning")
+        for logger in loggers:
+            logger.setLevel(logging.WARNING)
+        try:
+            yield
+        finally:
+            for logger, level in zip(loggers, levels, strict=True):
+                logger.setLevel(level)
