@@ -1,5 +1,6 @@
 """What a structure is, and whether it makes sense."""
 
+import math
 import re
 from dataclasses import replace
 
@@ -120,6 +121,11 @@ def _perceive(numbers: np.ndarray, positions: np.ndarray, charge: int) -> tuple[
     conformer.SetPositions(positions.astype(float))
     molecule.AddConformer(conformer)
     rdDetermineBonds.DetermineConnectivity(molecule)
+    # In a small cage, atoms come within bonding distance across the ring: drop the longest extras.
+    pairs = [(bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()) for bond in molecule.GetBonds()]
+    for i, j in sorted(pairs, key=lambda pair: -math.dist(*positions[list(pair)])):
+        if any(numbers[k] <= 10 and molecule.GetAtomWithIdx(k).GetDegree() > 4 for k in (i, j)):
+            molecule.RemoveBond(i, j)
     molecule.UpdatePropertyCache(strict=False)
     Chem.FastFindRings(molecule)
     ordered = Chem.Mol(molecule)

@@ -25,7 +25,7 @@ class Domain(BaseModel):
             elements=sorted({number for fact in facts for number in fact.elements}),
             heavy_atoms=(min(sizes), max(sizes)),
             charges=sorted({sample.charge for sample in samples}),
-            radicals=any(fact.radical for fact in facts),
+            radicals=sum(fact.radical for fact in facts) > 0.01 * len(facts),  # not a stray few
             fragments=max(fact.fragments for fact in facts),
         )
 

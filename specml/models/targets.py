@@ -8,9 +8,10 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from specml.data.dataset import Dataset
+from specml.data.elements import valence_electrons
 from specml.data.sample import DERIVED_SCALARS, Features, Sample
 from specml.errors import InputError, unknown
-from specml.nn.heads import Outputs
+from specml.nn.heads import LEVELS, Outputs
 from specml.recipes.schema import TargetSettings
 from specml.spectra import Grid, LineShape, Spectrum, Sticks
 from specml.spectra.spectrum import OSCILLATOR_STRENGTH
@@ -29,6 +30,7 @@ class Targets(BaseModel):
     line: LineShape | None = None
     component: str = "average"
     tensor: bool = False
+    levels: bool = False
     scalars: list[str] = []
 
     @classmethod
@@ -66,6 +68,7 @@ class Targets(BaseModel):
             line=line,
             component=settings.component,
             tensor=settings.tensor and dipoles,
+            levels=settings.levels,
             scalars=scalars,
         )
 
@@ -88,6 +91,8 @@ class Targets(BaseModel):
             arrays = {"scalars": np.array([sample.scalar(name) for name in self.scalars])}
             if self.grid:
                 arrays |= self._spectra(sample, self.grid)
+            if self.levels:
+                arrays["levels"] = _levels(sample)
         except InputError as error:
             raise InputError(f"{sample.where}: {error}") from None
         return {name: array.astype(np.float32) for name, array in arrays.items()}
@@ -118,6 +123,18 @@ class Targets(BaseModel):
     def _converted(self, spectrum: Spectrum) -> np.ndarray:
         both_known = self.quantity and spectrum.quantity
         return (spectrum.to(str(self.quantity)) if both_known else spectrum).values
+
+
+def _levels(sample: Sample) -> np.ndarray:
+    """Orbital energies in hartree, with the gap in the middle: all that are known, or the two."""
+    levels = np.full(2 * LEVELS, np.nan)
+    if sample.orbital_energies is not None:
+        occupied = (valence_electrons(sample.geometry[0]).sum() - sample.charge) // 2
+        padded = np.pad(sample.orbital_energies, LEVELS, constant_values=np.nan)
+        levels = padded[occupied : occupied + 2 * LEVELS]
+    elif abs(homo := sample.scalar("homo")) < 2:
+        levels[LEVELS - 1 : LEVELS + 1] = homo, sample.scalar("lumo")
+    return levels
 
 
 def _is_numeric(name: str, samples: Sequence[Sample], strict: bool) -> bool:

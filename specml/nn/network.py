@@ -19,6 +19,7 @@ class Network(nn.Module):
 
     A spectrum is its head's unit-sum shape times the scale α. log α is regressed like a scalar,
     after the power of the atom count that fits the data: near 1 for absolute intensities.
+    A head that `is_absolute` gives its own α, which the regression only corrects.
     """
 
     mean: Tensor  # [1 + scalars], log α first
@@ -33,6 +34,8 @@ class Network(nn.Module):
         self.encoder, self.head, self.outputs = encoder, head, outputs
         width, count = encoder.width, 1 + len(outputs.scalars)
         assert isinstance(width, int)
+        self.absolute = getattr(head, "is_absolute", False)
+        width += getattr(head, "clues", 0)
         self.regressor = zeroed(mlp(width, HIDDEN, count))
         self.doubt = zeroed(mlp(width + BANDS * bool(head), HIDDEN, BANDS + count - 1))
         self.register_buffer("mean", torch.zeros(count))
@@ -45,13 +48,15 @@ class Network(nn.Module):
     def forward(self, batch: Batch) -> Batch:
         encoding = self.encoder(batch)
         encoding = encoding if isinstance(encoding, Encoding) else Encoding(encoding)
-        values = self.regressor(encoding.molecules).float() * self.deviation + self.mean
-        predicted, clues = {"scalars": values[:, 1:]}, [encoding.molecules]
+        predicted = self.head(encoding, batch) if self.head else {}
+        clues = [encoding.molecules, *([predicted.pop("clues")] if "clues" in predicted else [])]
+        values = self.regressor(torch.cat(clues, 1)).float() * self.deviation + self.mean
+        predicted["scalars"] = values[:, 1:]
         if self.head:
-            predicted |= self.head(encoding, batch)
             total = predicted["spectrum"].sum(1, keepdim=True)
             shape = predicted["spectrum"] / total
-            scale = values[:, :1].exp() * batch["size"][:, None] ** self.size_power
+            extent = total if self.absolute else batch["size"][:, None] ** self.size_power
+            scale = values[:, :1].exp() * extent
             predicted["spectrum"] = shape * scale
             if "tensor" in predicted:
                 predicted["tensor"] = predicted["tensor"] * (scale / total)[:, None]
@@ -94,3 +99,5 @@ class Network(nn.Module):
         deviation = (values - self.mean).square().nanmean(0).sqrt()
         self.deviation.copy_(torch.where(deviation > 0, deviation, 1))
         self.deviation[0].clamp_(min=0.05)
+        if self.absolute:
+            self.mean[0] = 0

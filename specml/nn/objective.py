@@ -10,6 +10,7 @@ from specml.nn.network import Network
 from specml.recipes.schema import TrainingSettings
 from specml.spectra.sticks import COLUMNS, ROWS
 
+LEVEL_SCALE = 0.005  # hartree
 _PHI = (1 + 5**0.5) / 2
 _AXES = torch.tensor([[0, 1, _PHI], [0, -1, _PHI]]) / (1 + _PHI**2) ** 0.5
 _AXES = torch.cat([_AXES.roll(shift, 1) for shift in range(3)])  # the six of an icosahedron
@@ -47,8 +48,9 @@ def losses(
         unit = reference.nanmean(1, keepdim=True)
         surprise = _surprise(_error(spectrum, reference), predicted["spectrum_std"], unit)
         terms["doubt"] = terms["doubt"] + _mean(surprise, known)
-    if "extra_loss" in predicted:
-        terms["extra"] = predicted["extra_loss"]
+    if "levels" in predicted and "levels" in batch:
+        error = _error(predicted["levels"], batch["levels"]) / LEVEL_SCALE
+        terms["levels"] = settings.level_weight * 0.1 * _mean(_huber(error), ~batch["levels"].isnan())
     return terms
 
 

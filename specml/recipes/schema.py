@@ -42,6 +42,7 @@ class TargetSettings(Section):
     binned: bool = False
     component: Literal["average", "xx", "yy", "zz"] = "average"
     tensor: bool = False
+    levels: bool = False
     scalars: list[str] | None = None
 
 
@@ -60,13 +61,14 @@ class TrainingSettings(Section):
     epochs: PositiveInt = 60
     cpu_minutes: PositiveFloat | None = None
     patience: PositiveInt = 30
-    batch_size: PositiveInt = 16
+    batch_size: PositiveInt = 32
     accumulate: PositiveInt = 1
-    learning_rate: PositiveFloat = 2e-3
+    learning_rate: PositiveFloat = 3e-3
     weight_decay: NonNegativeFloat = 0.01
     gradient_clip: PositiveFloat = 2.0
     scale_weight: NonNegativeFloat = 1.0
     scalar_weight: NonNegativeFloat = 0.2
+    level_weight: NonNegativeFloat = 1.0
     rotate: bool = False
     checkpoint_activations: bool = False
     seed: int = Field(0, ge=0)

@@ -30,7 +30,7 @@ class Density(Representation):
 
     def __init__(
         self,
-        shape: tuple[PositiveInt, PositiveInt, PositiveInt] = (32, 32, 32),
+        shape: tuple[PositiveInt, PositiveInt, PositiveInt] = (28, 28, 28),
         spacing: PositiveFloat = 0.5,
         smoothing: NonNegativeFloat = 0.3,
         round: bool = True,
@@ -114,7 +114,7 @@ class Density(Representation):
             raise InputError(
                 f"{len(fit.coefficients)} density coefficients, but its atoms need {basis.nao}"
             )
-        total = gto.ft_ao.ft_ao(basis, np.zeros((1, 3)))[0].real @ fit.coefficients
+        total = basis.ft_ao(np.zeros((1, 3)))[0].real @ fit.coefficients
         variance = (max(self.smoothing, self.spacing / 2) / ANGSTROM_PER_BOHR) ** 2
         shells = basis._bas[:, [gto.ANG_OF, gto.NPRIM_OF, gto.PTR_EXP, gto.PTR_COEFF]]
         for momentum, count, exponents, weights in np.unique(shells, axis=0):
@@ -139,7 +139,7 @@ class DensityAndGeometry(Density):
 
     def __init__(
         self,
-        shape: tuple[PositiveInt, PositiveInt, PositiveInt] = (32, 32, 32),
+        shape: tuple[PositiveInt, PositiveInt, PositiveInt] = (28, 28, 28),
         spacing: PositiveFloat = 0.5,
         smoothing: NonNegativeFloat = 0.3,
         round: bool = True,

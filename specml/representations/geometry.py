@@ -3,6 +3,7 @@
 import numpy as np
 from pydantic import PositiveFloat
 
+from specml.data.elements import valence_electrons
 from specml.data.sample import Features, Sample
 from specml.recipes import REPRESENTATIONS
 from specml.representations.base import Representation
@@ -10,14 +11,16 @@ from specml.representations.base import Representation
 
 @REPRESENTATIONS.register("geometry")
 class Geometry(Representation):
-    """`positions` [atoms, 3] in Å, and `pairs` [pairs, 2]: every i < j within `cutoff` Å."""
+    """`positions` [atoms, 3] in Å, `pairs` [pairs, 2] of i < j within `cutoff` Å, and the count of
+    valence `electrons`."""
 
     def __init__(self, cutoff: PositiveFloat = 5.0) -> None:
         self.cutoff = cutoff
 
     def __call__(self, sample: Sample) -> Features:
         numbers, positions = sample.geometry
-        return self.arrays(numbers, positions - positions.mean(0))
+        electrons = np.array(valence_electrons(numbers).sum() - sample.charge)
+        return self.arrays(numbers, positions - positions.mean(0)) | {"electrons": electrons}
 
     def arrays(self, numbers: np.ndarray, positions: np.ndarray) -> Features:
         near = np.linalg.norm(positions[:, None] - positions, axis=-1) < self.cutoff

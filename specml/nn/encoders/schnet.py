@@ -13,7 +13,7 @@ from specml.nn.layers import Batch, Blocks
 from specml.nn.pooling import Kind
 from specml.recipes import ENCODERS
 
-KNOTS_PER_GAUSSIAN = 4
+KNOTS_PER_GAUSSIAN = 3
 
 
 def shifted_softplus(x: Tensor) -> Tensor:
@@ -28,30 +28,47 @@ def _linear(inputs: int, outputs: int, bias: bool = True) -> nn.Linear:
     return layer
 
 
-class Interaction(nn.Module):
-    """A continuous-filter convolution, xᵢ + f(Σⱼ W(dᵢⱼ) ∘ xⱼ)."""
+class Filters(nn.Module):
+    """W(d) of every interaction, [interactions, pairs, hidden].
 
-    def __init__(self, hidden: int, gaussians: int) -> None:
+    It depends on the distance alone, so its networks run on a few hundred knots, not on each pair.
+    """
+
+    basis: Tensor
+    envelope: Tensor
+
+    def __init__(self, cutoff: float, hidden: int, interactions: int, gaussians: int) -> None:
         super().__init__()
-        self.filter_in, self.filter_out = _linear(gaussians, hidden), _linear(hidden, hidden)
+        self.cutoff, self.interactions = cutoff, interactions
+        self.first = nn.Linear(gaussians, interactions * hidden)
+        self.second = nn.Parameter(torch.randn(interactions, hidden, hidden) / hidden**0.5)
+        self.bias = nn.Parameter(torch.zeros(interactions, 1, hidden))
+        nn.init.normal_(self.first.weight, std=(2 / (gaussians + hidden)) ** 0.5)
+        nn.init.zeros_(self.first.bias)
+        knots = torch.linspace(0, cutoff, KNOTS_PER_GAUSSIAN * gaussians)
+        self.register_buffer("basis", layers.gaussians(knots, cutoff, gaussians), False)
+        self.register_buffer("envelope", layers.cosine_cutoff(knots, cutoff)[:, None], False)
+
+    def forward(self, distances: Tensor) -> tuple[Tensor, ...]:
+        hidden = shifted_softplus(self.first(self.basis)).unflatten(1, (self.interactions, -1))
+        table = torch.baddbmm(self.bias, hidden.transpose(0, 1), self.second) * self.envelope
+        place = (distances / self.cutoff).clamp(max=1 - 1e-6) * (len(self.basis) - 1)
+        knots = torch.stack([place.long(), place.long() + 1], 1)
+        shares = torch.stack([1 - place.frac(), place.frac()], 1)
+        table = table.transpose(0, 1).flatten(1)
+        filters = functional.embedding_bag(knots, table, per_sample_weights=shares, mode="sum")
+        return filters.chunk(self.interactions, 1)
+
+
+class Interaction(nn.Module):
+    """A continuous-filter convolution, xᵢ + f(Σⱼ W(dᵢⱼ) ∘ xⱼ). A pair's filter serves both ways."""
+
+    def __init__(self, hidden: int) -> None:
+        super().__init__()
         self.send = _linear(hidden, hidden, bias=False)
         self.receive, self.out = _linear(hidden, hidden), _linear(hidden, hidden)
 
-    def forward(
-        self,
-        x: Tensor,
-        basis: Tensor,
-        envelope: Tensor,
-        knots: Tensor,
-        shares: Tensor,
-        i: Tensor,
-        j: Tensor,
-    ) -> Tensor:
-        # W depends on the distance alone, so it is computed at knots and interpolated between them.
-        table = self.filter_out(shifted_softplus(self.filter_in(basis))) * envelope
-        filters = functional.embedding_bag(
-            knots, table.float(), per_sample_weights=shares, mode="sum"
-        )
+    def forward(self, x: Tensor, filters: Tensor, i: Tensor, j: Tensor) -> Tensor:
         sent = self.send(x).float()
         to_i, to_j = filters * sent.index_select(0, j), filters * sent.index_select(0, i)
         received = layers.sum_by(to_i, i, len(x)).index_add_(0, j, to_j)
@@ -60,9 +77,6 @@ class Interaction(nn.Module):
 
 @ENCODERS.register("schnet")
 class SchNet(AtomEncoder):
-    basis: Tensor
-    envelope: Tensor
-
     def __init__(
         self,
         inputs: Inputs,
@@ -72,13 +86,10 @@ class SchNet(AtomEncoder):
         pooling: tuple[Kind, ...] = ("mean",),
     ) -> None:
         super().__init__(hidden, pooling)
-        self.cutoff = inputs["cutoff"]
+        self.filters = Filters(inputs["cutoff"], hidden, interactions, gaussians)
         self.embedding = nn.Embedding(layers.ELEMENTS, hidden)
-        self.blocks = Blocks(Interaction(hidden, gaussians) for _ in range(interactions))
+        self.blocks = Blocks(Interaction(hidden) for _ in range(interactions))
         self.out = layers.mlp(hidden, hidden, hidden)
-        knots = torch.linspace(0, self.cutoff, KNOTS_PER_GAUSSIAN * gaussians)
-        self.register_buffer("basis", layers.gaussians(knots, self.cutoff, gaussians), False)
-        self.register_buffer("envelope", layers.cosine_cutoff(knots, self.cutoff)[:, None], False)
 
     def atoms(self, batch: Batch) -> Tensor:
         return self.interact(self.embedding(batch["numbers"]), batch)
@@ -86,11 +97,8 @@ class SchNet(AtomEncoder):
     def interact(self, x: Tensor, batch: Batch) -> Tensor:
         i, j = batch["pairs"].T.contiguous()
         distances = (batch["positions"][i] - batch["positions"][j]).norm(dim=1)
-        place = (distances / self.cutoff).clamp(max=1 - 1e-6) * (len(self.basis) - 1)
-        knots = torch.stack([place.long(), place.long() + 1], 1)
-        shares = torch.stack([1 - place.frac(), place.frac()], 1)
-        for block in self.blocks.runners():
-            x = block(x, self.basis, self.envelope, knots, shares, i, j)
+        for block, filters in zip(self.blocks.runners(), self.filters(distances), strict=True):
+            x = block(x, filters, i, j)
         return self.out(x)
 
 

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 
 from specml.spectra import Grid, LineShape
 
+LEVELS = 24  # orbital energies to each side of the gap that a head may be trained on
+
 
 @dataclass(frozen=True)
 class Outputs:

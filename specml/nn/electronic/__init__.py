@@ -1,0 +1,1 @@
+"""A small differentiable Kohn–Sham model: Gaussian integrals, orbitals and linear response."""

@@ -1,0 +1,72 @@
+"""Orbitals of a Hamiltonian with a learned potential."""
+
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from specml.nn.electronic.basis import Basis
+
+DAMPING = 2e-3  # hartree: closer levels mix as if they were this far apart, in the gradient
+RIDGE = 1e-6  # lifts combinations of diffuse functions that are almost zero out of the window
+CEILING = 0.8  # hartree
+CONTRACTION = (0.42, 0.68)  # the inner and outer shells in an atom's valence orbital
+
+
+class Orbitals(NamedTuple):
+    energies: Tensor  # [orbitals], ascending
+    dipoles: Tensor  # [occupied, empty, 3]
+    on_atoms: Tensor  # [atoms, 4, orbitals]: amplitudes on orthonormal valence s, x, y and z
+
+
+class _Eigh(torch.autograd.Function):
+    """`eigh`, whose gradient stays finite where levels meet."""
+
+    @staticmethod
+    def forward(ctx: Any, matrix: Tensor) -> tuple[Tensor, Tensor]:
+        values, vectors = torch.linalg.eigh(matrix)
+        ctx.save_for_backward(values, vectors)
+        return values, vectors
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> Tensor:
+        (values, vectors), (of_values, of_vectors) = ctx.saved_tensors, gradients
+        gaps = values - values[:, None]
+        inner = (vectors.T @ of_vectors) * gaps / (gaps**2 + DAMPING**2) + torch.diag(of_values)
+        return vectors @ ((inner + inner.T) / 2) @ vectors.T
+
+
+def solve(basis: Basis, depths: Tensor, nonlocal_part: Tensor, occupied: int) -> Orbitals:
+    """Solve H c = ε S c for H = T + V + Σ |μ⟩ W_μν ⟨ν|.
+
+    `depths` [atoms, wells] makes V. `nonlocal_part` is W over the inner and outer shells,
+    [2, atoms × 4, atoms × 4]. Each term is a true operator, so the nearly dependent diffuse
+    functions get no spurious levels, as they would from a matrix that was learned directly.
+    """
+    overlap = basis.overlap()
+    eye = torch.eye(len(overlap), dtype=overlap.dtype, device=overlap.device)
+    factor = torch.linalg.cholesky(overlap + RIDGE * eye)
+    inverse = torch.linalg.solve_triangular(factor, eye, upper=False)
+    local = inverse @ (basis.kinetic() + RIDGE * eye + basis.potential(depths)) @ inverse.T
+    # Each shell's functions in the orthonormal basis, with zeros for hydrogen's missing p.
+    shells = overlap.new_zeros(3, 4 * len(depths), len(overlap), dtype=torch.float32)
+    shells[basis.shell, 4 * basis.atom + basis.axis] = factor.float()
+    shells = shells[:2]
+    hamiltonian = local.float() + shells.flatten(0, 1).T @ (nonlocal_part @ shells).flatten(0, 1)
+    energies, vectors = _Eigh.apply(hamiltonian)
+
+    # High orbitals hardly respond. They fade out, so that the spectrum stays smooth in the geometry.
+    presence = ((CEILING - energies.detach()) / 0.2).clamp(0, 1)
+    vectors = (vectors * presence)[:, : max(occupied + 1, int(presence.count_nonzero()))]
+    coefficients = inverse.float().T @ vectors
+    dipoles = coefficients[:, :occupied].T @ basis.position().float() @ coefficients[:, occupied:]
+    return Orbitals(energies, dipoles.permute(1, 2, 0), (_valence(shells) @ vectors).view(len(depths), 4, -1))
+
+
+def _valence(shells: Tensor) -> Tensor:
+    """Löwdin's orthonormal valence orbitals."""
+    valence = CONTRACTION[0] * shells[0] + CONTRACTION[1] * shells[1]
+    real = valence.any(1)
+    values, vectors = torch.linalg.eigh(valence[real] @ valence[real].T)
+    valence[real] = vectors * values.clamp(min=1e-4).rsqrt() @ vectors.T @ valence[real]
+    return valence

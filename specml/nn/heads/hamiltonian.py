@@ -1,0 +1,171 @@
+"""A spectrum from a learned Kohn–Sham Hamiltonian. docs/flagship.md gives the method."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from specml.errors import InputError
+from specml.nn import layers
+from specml.nn.electronic import orbitals, response
+from specml.nn.electronic.basis import EXPONENTS, WELLS, Basis
+from specml.nn.encoders import Encoding
+from specml.nn.heads import LEVELS, Outputs
+from specml.nn.layers import Batch, mlp, zeroed
+from specml.recipes import HEADS
+from specml.spectra.grid import Grid
+from specml.spectra.spectrum import DENSITIES, OSCILLATOR_STRENGTH
+from specml.spectra.sticks import ELECTRONIC_LINE
+from specml.spectra.units import ANGSTROM_PER_BOHR, jacobian
+
+# Where training starts, in hartree: the depths of the wells, then s and p terms of two shells.
+# Fitted to the orbital energies of small molecules, which they give to 0.3 eV.
+ATOMS = {
+    1: (-1.70, -0.335, -0.050, 0.002, 0.06, 0.0, 0.05, 0.0),
+    6: (-1.36, -1.265, -0.141, -0.030, 0.53, -0.16, -0.05, 0.04),
+    7: (-2.84, -1.306, -0.146, -0.027, 0.76, -0.21, -0.01, 0.03),
+    8: (-4.12, -1.177, -0.140, -0.035, 1.00, -0.50, -0.06, 0.09),
+    9: (-5.44, -1.049, -0.107, -0.024, 0.97, -0.83, 0.07, 0.11),
+    16: (1.83, -1.973, -0.390, -0.048, 0.04, -0.14, 0.03, 0.01),
+    17: (1.43, -2.502, -0.372, -0.037, 0.16, -0.13, -0.01, 0.03),
+}
+STEPS = (0.1, 0.05, 0.015, 0.004, 0.1, 0.1, 0.03, 0.03)  # of each, for a network output of 1
+HYBRIDS = 2  # learned directions on each atom and shell
+BOND_CUTOFF, BOND_GAUSSIANS = 3.2, 16  # Å
+KNOTS = 26  # of the smooth corrections along the energy axis
+
+
+def _by_element(table: dict[int, tuple[float, ...]]) -> Tensor:
+    """A row for every element. Those without one start from their nearest relative."""
+    relatives = {5: 6, 35: 17, 53: 17}
+    rows = [table.get(z) or table[relatives.get(z, 16)] for z in range(layers.ELEMENTS)]
+    return torch.tensor(rows)
+
+
+@HEADS.register("hamiltonian")
+class HamiltonianHead(nn.Module):
+    """Also returns `levels` in hartree, and `clues` about them for the scalar heads."""
+
+    any_grid = True  # no weight depends on the grid
+    clues = 3
+    exponents: Tensor
+    start: Tensor
+    steps: Tensor
+    to_points: Tensor
+    per_point: Tensor
+
+    def __init__(self, encoder: nn.Module, outputs: Outputs) -> None:
+        super().__init__()
+        grid, width = outputs.grid, getattr(encoder, "vector_width", None)
+        assert grid
+        if not width:
+            raise InputError("the hamiltonian head needs an encoder with vectors, such as painn")
+        self.outputs, self.is_absolute = outputs, outputs.quantity == OSCILLATOR_STRENGTH
+        self.element = nn.Embedding.from_pretrained(torch.zeros(layers.ELEMENTS, len(STEPS)), freeze=False)
+        self.site = zeroed(mlp(width, 2 * width, len(STEPS) + 3 + 2 * 2 * HYBRIDS))
+        self.directions = nn.Linear(width, 2 * HYBRIDS, bias=False)
+        self.bond_ends, self.bond_length = nn.Linear(width, 2 * width), nn.Linear(BOND_GAUSSIANS, width)
+        self.bond = zeroed(mlp(width, width, 2 * 4))
+        self.finish = zeroed(mlp(encoder.width, width, (1 + len(response.BLURS)) * KNOTS))
+        energies = grid.points_in("hartree")
+        self.absorption = response.Absorption(energies, outputs.line or ELECTRONIC_LINE)
+        knots = np.linspace(0, response.HIGHEST, KNOTS)
+        constants = {
+            "exponents": _by_element(EXPONENTS),
+            "start": _by_element(ATOMS),
+            "steps": STEPS,
+            "to_points": np.array([np.interp(energies, knots, row) for row in np.eye(KNOTS)]),
+            "per_point": _per_point(grid, outputs.quantity),
+        }
+        for name, values in constants.items():
+            self.register_buffer(name, torch.as_tensor(values).float(), persistent=False)
+
+    @staticmethod
+    def suits(outputs: Outputs) -> bool:
+        """Whether the grid lies among the valence excitations."""
+        return bool(outputs.grid and 0.07 < outputs.grid.points_in("hartree").max() <= response.HIGHEST)
+
+    def forward(self, encoding: Encoding, batch: Batch) -> Batch:
+        assert encoding.atoms is not None and encoding.vectors is not None
+        with torch.autocast(self.steps.device.type, enabled=False):
+            return self._forward(encoding.molecules.float(), encoding.atoms.float(), encoding.vectors.float(), batch)
+
+    def _forward(self, molecules: Tensor, atoms: Tensor, vectors: Tensor, batch: Batch) -> Batch:
+        numbers, sizes = batch["numbers"], batch["size"].tolist()
+        terms, scales, hybrids = self.site(atoms).split([len(STEPS), 3, 4 * HYBRIDS], 1)
+        terms = self.start[numbers] + self.steps * (terms + self.element(numbers))
+        matrices = self._nonlocal_parts(terms[:, len(WELLS) :], hybrids, atoms, vectors, batch)
+        per_atom = (
+            self.exponents[numbers],
+            batch["positions"] / ANGSTROM_PER_BOHR,
+            numbers > 1,
+            terms[:, : len(WELLS)],
+            0.9 * (0.3 * scales).exp(),
+        )
+        binned, levels = [], []
+        rows = zip(*(x.split(sizes) for x in per_atom), matrices, batch["electrons"].tolist(), strict=True)
+        for exponents, positions, heavy, depths, scale, matrix, electrons in rows:
+            basis = Basis(exponents, positions, heavy)
+            occupied = min(max(1, (electrons + 1) // 2), len(basis.atom) - 1)
+            found = orbitals.solve(basis, depths, matrix, occupied)
+            binned.append(self.absorption.binned(*response.couplings(found, positions, scale)))
+            around = occupied + torch.arange(-LEVELS, LEVELS, device=depths.device)
+            levels.append(found.energies[around.clamp(0, len(basis.atom) - 1)])
+        return self._finished(self.absorption(torch.stack(binned)), torch.stack(levels), molecules)
+
+    def _nonlocal_parts(self, terms: Tensor, hybrids: Tensor, atoms: Tensor, vectors: Tensor, batch: Batch) -> list[Tensor]:
+        """Each molecule's W: blocks on atoms that turn with their vectors, and Slater–Koster ones."""
+        s, strength = hybrids.view(-1, 2, 2, HYBRIDS, 1).unbind(1)
+        p = self.directions(vectors).mT.unflatten(1, (2, HYBRIDS))
+        hybrid = torch.cat([s + 0.5, p * (1 + p.square().sum(3, keepdim=True)).rsqrt()], 3)
+        on_site = (0.05 * strength * hybrid).mT @ hybrid
+        on_site = on_site + torch.diag_embed(terms.view(-1, 2, 2)[..., [0, 1, 1, 1]])
+
+        positions = batch["positions"]
+        near = (positions[batch["pairs"]].diff(dim=1)[:, 0].norm(dim=1)) < BOND_CUTOFF
+        i, j = layers.both_ways(batch["pairs"][near])
+        apart = positions[j] - positions[i]
+        distances = apart.norm(dim=1)
+        first, second = self.bond_ends(atoms).chunk(2, 1)
+        length = self.bond_length(layers.gaussians(distances, BOND_CUTOFF, BOND_GAUSSIANS))
+        values = self.bond(functional.silu(first.index_select(0, i) + second.index_select(0, j) + length))
+        values = 0.03 * values * layers.cosine_cutoff(distances, BOND_CUTOFF)[:, None]
+        along = functional.pad(apart / distances[:, None], (1, 0))
+        eye = torch.eye(4, device=along.device)
+        shapes = [eye[0, :, None] * eye[0], eye[0, :, None] * along[:, None], along[:, :, None] * along[:, None], eye - eye[0, :, None] * eye[0]]
+        bonds = values.view(-1, 2, 4) @ torch.stack(torch.broadcast_tensors(*shapes), 1).flatten(2)
+
+        # Lay the blocks out molecule after molecule, then give each its own matrix.
+        size, owner, own = batch["size"], batch["molecule"], torch.arange(len(atoms), device=i.device)
+        i, j = torch.cat([own, i]), torch.cat([own, j])
+        within = own - (size.cumsum(0) - size)[owner]
+        slots = ((size**2).cumsum(0) - size**2)[owner[i]] + within[i] * size[owner[i]] + within[j]
+        blocks = layers.sum_by(torch.cat([on_site.flatten(2) / 2, bonds]), slots, int((size**2).sum()))
+        halves = [
+            part.view(n, n, 2, 4, 4).permute(2, 0, 3, 1, 4).reshape(2, 4 * n, 4 * n)
+            for n, part in zip(size.tolist(), blocks.split((size**2).tolist()), strict=True)
+        ]
+        return [half + half.mT for half in halves]
+
+    def _finished(self, spectra: Tensor, levels: Tensor, molecules: Tensor) -> Batch:
+        """Mix the line widths, and apply a smooth gain for what the small basis leaves out."""
+        curves = self.finish(molecules).unflatten(1, (-1, KNOTS)) @ self.to_points
+        weights = curves[:, 1:].softmax(1) * (0.3 * curves[:, :1]).exp() * self.per_point
+        tensor = (spectra * weights[:, :, None]).sum(1)
+        row = self.outputs.component
+        spectrum = tensor[:, :3].mean(1) if row is None else tensor[:, row]
+        homo, lumo = levels[:, LEVELS - 1], levels[:, LEVELS]
+        predicted = {
+            "spectrum": torch.hypot(spectrum, 1e-4 * self.per_point),
+            "levels": levels,
+            "clues": 30 * torch.stack([homo + 0.22, lumo + 0.04, lumo - homo - 0.18], 1),
+        }
+        return predicted | ({"tensor": tensor} if self.outputs.tensor else {})
+
+
+def _per_point(grid: Grid, quantity: str | None) -> np.ndarray:
+    """From strength per hartree, to which ε and absorbance are proportional, to the quantity."""
+    per_unit = jacobian(grid.points, grid.unit, "hartree")
+    if quantity == "per_bin":
+        return per_unit * np.diff(grid.edges)
+    return per_unit if quantity in DENSITIES else np.ones(len(grid))
