@@ -1,4 +1,4 @@
-"""Print a diverse list of everyday molecules of 8 to 16 heavy atoms, as a .smi file.
+"""Print a diverse list of everyday molecules of 8 to 16 heavy atoms, as CSV with a scaffold split.
 
 They come from two compound collections that RDKit distributes: the US National Cancer
 Institute's open set and the Walter and Eliza Hall Institute's screening library. Fluorine is rare
@@ -10,6 +10,9 @@ from pathlib import Path
 from rdkit import Chem, RDConfig, rdBase
 from rdkit.Chem import Descriptors, rdFingerprintGenerator
 from rdkit.SimDivFilters import MaxMinPicker
+
+import specml
+from specml.data.splits import split
 
 SOURCES = ["NCI/first_5K.smi", "Pains/test_data/wehi_mols.csv"]
 PER_SIZE, AROMATIC = 172, 140
@@ -43,9 +46,15 @@ def most_diverse(molecules, count):
 
 rdBase.DisableLog("rdApp.*")
 pool = list({Chem.MolToSmiles(m): m for m in candidates() if is_ordinary(m)}.values())
+samples = []
 for size in range(8, 17):
     same_size = [m for m in pool if m.GetNumHeavyAtoms() == size]
     picked = most_diverse([m for m in same_size if len(m.GetAromaticAtoms())], AROMATIC)
     others = [m for m in same_size if not len(m.GetAromaticAtoms())]
     for i, molecule in enumerate(picked + most_diverse(others, PER_SIZE - len(picked)), 1):
-        print(Chem.MolToSmiles(molecule), f"everyday-{size:02}-{i:03}")
+        samples.append(
+            specml.Sample(f"everyday-{size:02}-{i:03}", smiles=Chem.MolToSmiles(molecule))
+        )
+parts = split(specml.read(samples), "scaffold", val=0.06, test=0.1)._asdict()
+print("id,smiles,split")
+print(*sorted(f"{s.id},{s.smiles},{name}" for name, part in parts.items() for s in part), sep="\n")

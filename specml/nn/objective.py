@@ -50,7 +50,9 @@ def losses(
         terms["doubt"] = terms["doubt"] + _mean(surprise, known)
     if "levels" in predicted and "levels" in batch:
         error = _error(predicted["levels"], batch["levels"]) / LEVEL_SCALE
-        terms["levels"] = settings.level_weight * 0.1 * _mean(_huber(error), ~batch["levels"].isnan())
+        terms["levels"] = (
+            settings.level_weight * 0.1 * _mean(_huber(error), ~batch["levels"].isnan())
+        )
     return terms
 
 

@@ -114,7 +114,8 @@ class Density(Representation):
             raise InputError(
                 f"{len(fit.coefficients)} density coefficients, but its atoms need {basis.nao}"
             )
-        total = basis.ft_ao(np.zeros((1, 3)))[0].real @ fit.coefficients
+        integrals = require("pyscf.gto.ft_ao", "label").ft_ao(basis, np.zeros((1, 3)))[0].real
+        total = integrals @ fit.coefficients
         variance = (max(self.smoothing, self.spacing / 2) / ANGSTROM_PER_BOHR) ** 2
         shells = basis._bas[:, [gto.ANG_OF, gto.NPRIM_OF, gto.PTR_EXP, gto.PTR_COEFF]]
         for momentum, count, exponents, weights in np.unique(shells, axis=0):

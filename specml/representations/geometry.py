@@ -11,16 +11,19 @@ from specml.representations.base import Representation
 
 @REPRESENTATIONS.register("geometry")
 class Geometry(Representation):
-    """`positions` [atoms, 3] in Å, `pairs` [pairs, 2] of i < j within `cutoff` Å, and the count of
-    valence `electrons`."""
+    """`positions` [atoms, 3] in Å and `pairs` [pairs, 2] of i < j within `cutoff` Å, with the count
+    of valence `electrons`, and whether the geometry was `generated` from a SMILES.
+    """
 
     def __init__(self, cutoff: PositiveFloat = 5.0) -> None:
         self.cutoff = cutoff
 
     def __call__(self, sample: Sample) -> Features:
         numbers, positions = sample.geometry
-        electrons = np.array(valence_electrons(numbers).sum() - sample.charge)
-        return self.arrays(numbers, positions - positions.mean(0)) | {"electrons": electrons}
+        return self.arrays(numbers, positions - positions.mean(0)) | {
+            "electrons": np.array(valence_electrons(numbers).sum() - sample.charge),
+            "generated": np.array(sample.positions is None),
+        }
 
     def arrays(self, numbers: np.ndarray, positions: np.ndarray) -> Features:
         near = np.linalg.norm(positions[:, None] - positions, axis=-1) < self.cutoff

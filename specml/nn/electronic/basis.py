@@ -21,6 +21,7 @@ EXPONENTS = {
     17: (0.47, 0.1427, 0.0483),
 }
 WELLS = (1.6, 0.45, 0.13, 0.035)  # exponents of the Gaussians that make up each atom's potential
+PROBES = (0.13, 0.035)  # and of those that make up the potential that light induces
 
 
 class Basis:
@@ -41,7 +42,9 @@ class Basis:
         self._index = torch.where(own[:, None] <= own, index, index.T)
 
         flat = exponents.double().flatten()
-        norm = (2 * flat[own] / math.pi) ** 0.75 * torch.where(self.axis > 0, 2 * flat[own].sqrt(), 1)
+        norm = (2 * flat[own] / math.pi) ** 0.75 * torch.where(
+            self.axis > 0, 2 * flat[own].sqrt(), 1
+        )
         self._norm = norm[:, None] * norm
         # The product of two Gaussians is one of exponent p, at a point P between them.
         self._alpha, self._beta = flat[a], flat[b]
@@ -50,7 +53,7 @@ class Basis:
         self._mu, self._square = self._alpha * self._beta / self._p, self._apart.square().sum(0)
         self._point = first - self._beta / self._p * self._apart
         self._from_a, self._from_b = _lift(self._point - first, 1), _lift(self._point - second, 1)
-        self._s = (math.pi / self._p) ** 1.5 * torch.exp(-(self._mu * self._square).clamp(max=50))
+        self._s = (math.pi / self._p) ** 1.5 * torch.exp(-(self._mu * self._square).clamp(max=30))
         self._space = torch.diag(_lift(self.centres.new_ones(3), 0))[..., None]
         self._overlap = self._two_centre(self._s, -self._mu * self._s, self._mu**2 * self._s)
 
@@ -65,16 +68,38 @@ class Basis:
     def position(self) -> Tensor:
         """[3, functions, functions]"""
         unit, weight = self._space[1:], self._s / (2 * self._p)
-        moved = unit[:, None] * (weight * self._from_a)[:, None] + unit[:, :, None] * (weight * self._from_b)
+        moved = unit[:, None] * (weight * self._from_a)[:, None] + unit[:, :, None] * (
+            weight * self._from_b
+        )
         return self._matrix(self._point[:, None, None] * self._overlap + moved)
 
+    def _wells(self, exponents: tuple[float, ...], atoms: slice) -> tuple[Tensor, Tensor]:
+        """For wells exp(−γ |r − C|²): each one's integral with each s–s pair [atoms, γ, pairs], and
+        the share of the way [γ, pairs] that it draws the pair's centre to itself."""
+        wells = self._p.new_tensor(exponents)[:, None]
+        pull = wells / (self._p + wells)
+        square = (self.centres[:, atoms, None] - self._point[:, None]).square().sum(0)[:, None]
+        decay = (-self._p * pull * square).clamp_(min=-30).exp_()
+        return decay * (self._s * (1 - pull) ** 1.5), pull
+
+    def probes(self, atoms: slice) -> Tensor:
+        """The matrix of each of the `PROBES` on these atoms, [functions, functions, atoms × probes]."""
+        weight, pull = self._wells(PROBES, atoms)
+        shift = (
+            _lift(self.centres[:, atoms], 1)[..., None] - _lift(self._point, 1)[:, None]
+        ).float()
+        shift, weight = shift[:, :, None] * pull.float(), weight.float()
+        from_a, from_b = (shift + x.float()[:, None, None] for x in (self._from_a, self._from_b))
+        blocks = (weight * from_a)[:, None] * from_b
+        blocks.diagonal()[..., 1:] += (weight * ((1 - pull) / (2 * self._p)).float())[..., None]
+        rows = blocks.flatten(2, 3).mT.flatten(0, 2)
+        picked = rows.index_select(0, self._index.flatten()).unflatten(0, self._index.shape)
+        return picked.mul_(self._norm.float()[..., None])
+
     def potential(self, depths: Tensor) -> Tensor:
-        """Of Σ depth exp(−γ |r − C|²) over atoms C and `WELLS` γ, with `depths` [atoms, wells]."""
+        """Of the `WELLS` on every atom together, with `depths` [atoms, wells]."""
         point, p = self._point, self._p
-        wells = p.new_tensor(WELLS)[:, None]
-        pull = wells / (p + wells)  # how far each well draws the product's centre to itself
-        square = (self.centres[:, :, None] - point[:, None]).square().sum(0)[:, None]
-        weight = (-p * pull * square).clamp_(min=-50).exp_() * (self._s * (1 - pull) ** 1.5)
+        weight, pull = self._wells(WELLS, slice(None))
         centres = _lift(self.centres, 1)
         powers = ((centres[:, None] * centres)[..., None] * depths.double()).flatten(2)
         total = powers[0, 0] @ weight.flatten(0, 1)
@@ -91,7 +116,9 @@ class Basis:
     def _two_centre(self, value: Tensor, slope: Tensor, curvature: Tensor) -> Tensor:
         """From the s–s integral and its derivatives in R², as a p function is the slope of an s."""
         left, right = self._apart / self._alpha, -self._apart / self._beta
-        pp = left[:, None] * (right * curvature) - self._space[1:, 1:] * (slope / (2 * self._alpha * self._beta))
+        pp = left[:, None] * (right * curvature) - self._space[1:, 1:] * (
+            slope / (2 * self._alpha * self._beta)
+        )
         top = torch.cat([value[None], right * slope])
         return torch.cat([top[None], torch.cat([(left * slope)[:, None], pp], 1)])
 

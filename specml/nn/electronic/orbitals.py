@@ -10,13 +10,16 @@ from specml.nn.electronic.basis import Basis
 DAMPING = 2e-3  # hartree: closer levels mix as if they were this far apart, in the gradient
 RIDGE = 1e-6  # lifts combinations of diffuse functions that are almost zero out of the window
 CEILING = 0.8  # hartree
-CONTRACTION = (0.42, 0.68)  # the inner and outer shells in an atom's valence orbital
+GROUP = 8  # atoms whose probes are worked out at once, which bounds the memory
 
 
 class Orbitals(NamedTuple):
+    """The levels, and the transitions from an occupied to an empty one."""
+
     energies: Tensor  # [orbitals], ascending
-    dipoles: Tensor  # [occupied, empty, 3]
-    on_atoms: Tensor  # [atoms, 4, orbitals]: amplitudes on orthonormal valence s, x, y and z
+    gaps: Tensor  # [transitions]
+    dipoles: Tensor  # [transitions, 3]
+    probes: Tensor  # [transitions, atoms × probes]: the matrix element of each
 
 
 class _Eigh(torch.autograd.Function):
@@ -59,14 +62,15 @@ def solve(basis: Basis, depths: Tensor, nonlocal_part: Tensor, occupied: int) ->
     presence = ((CEILING - energies.detach()) / 0.2).clamp(0, 1)
     vectors = (vectors * presence)[:, : max(occupied + 1, int(presence.count_nonzero()))]
     coefficients = inverse.float().T @ vectors
-    dipoles = coefficients[:, :occupied].T @ basis.position().float() @ coefficients[:, occupied:]
-    return Orbitals(energies, dipoles.permute(1, 2, 0), (_valence(shells) @ vectors).view(len(depths), 4, -1))
+    filled, empty = coefficients[:, :occupied].T, coefficients[:, occupied:].T
 
+    def between(matrices: Tensor) -> Tensor:
+        return empty @ (filled @ matrices.flatten(1)).unflatten(1, matrices.shape[1:])
 
-def _valence(shells: Tensor) -> Tensor:
-    """Löwdin's orthonormal valence orbitals."""
-    valence = CONTRACTION[0] * shells[0] + CONTRACTION[1] * shells[1]
-    real = valence.any(1)
-    values, vectors = torch.linalg.eigh(valence[real] @ valence[real].T)
-    valence[real] = vectors * values.clamp(min=1e-4).rsqrt() @ vectors.T @ valence[real]
-    return valence
+    groups = (slice(start, start + GROUP) for start in range(0, len(depths), GROUP))
+    probes = torch.cat([between(basis.probes(atoms)) for atoms in groups], 2)
+    gaps = energies[occupied : occupied + len(empty)] - energies[:occupied, None]
+    dipoles = between(basis.position().float().permute(1, 2, 0))
+    return Orbitals(
+        energies, gaps.flatten().clamp(min=0.01), dipoles.flatten(0, 1), probes.flatten(0, 1)
+    )

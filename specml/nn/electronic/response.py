@@ -5,61 +5,48 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from specml.nn.electronic.basis import PROBES
 from specml.nn.electronic.orbitals import Orbitals
 from specml.spectra import LineShape
 from specml.spectra.sticks import COLUMNS, ROWS
 
 HIGHEST = 0.5  # the reference spectra count the states up to here
-SMEARING = 1.8  # bohr: softens the Coulomb interaction between atoms
+RIDGE = 0.003  # where the softening of each probe starts
 EDGES = (10.0, 0.4, 0.28)  # hartree: each gives three modes, driven by the transitions below it
 CHANNELS = 3 + 3 * len(EDGES)  # the dipole, and the modes
+THRESHOLDS = (0.004, 0.012, 0.04)
 BLURS = (0.0, 0.004, 0.012)  # extra Gaussian σ: a line whose place is unsure is best drawn wider
 
 
-def coulomb(positions: Tensor) -> Tensor:
-    """Between a charge and a dipole on each atom, [atoms × 4, atoms × 4]."""
-    apart = positions[:, None] - positions
-    inverse = (apart.square().sum(2, keepdim=True) + SMEARING**2).rsqrt()
-    field = apart * inverse**3
-    eye = torch.eye(3, device=positions.device)
-    dipolar = (eye * inverse[..., None] ** 3) - 3 * field[..., None] * (apart * inverse**2)[:, :, None]
-    rows = [torch.cat([inverse, field], 2)[:, :, None], torch.cat([-field[..., None], dipolar], 3)]
-    return torch.cat(rows, 2).transpose(1, 2).reshape(4 * len(positions), -1)
+def stiffness(positions: Tensor) -> Tensor:
+    """∫ ∇g · ∇g′ / 4π between the probes, whose inverse is the Coulomb kernel among them."""
+    exponents = positions.new_tensor(PROBES).repeat(len(positions))
+    centres = positions.repeat_interleave(len(PROBES), 0)
+    total = exponents[:, None] + exponents
+    mu = exponents[:, None] * exponents / total
+    x = mu * (centres[:, None] - centres).square().sum(2)
+    return mu * (3 - 2 * x) * (torch.pi / total) ** 1.5 * torch.exp(-x) / (2 * torch.pi)
 
 
-def couplings(orbitals: Orbitals, positions: Tensor, scales: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """Reduce the interaction between transitions to the few collective modes that light drives.
+def couplings(orbitals: Orbitals, positions: Tensor, softening: Tensor) -> Tensor:
+    """Each transition's dipole, and its coupling to a few collective modes: [channels, transitions].
 
-    The modes are the charges and dipoles that a uniform field induces on the atoms. `scales`
-    [atoms, 3] weigh each atom's s and p charge and its s–p dipole. Returns the gaps [pairs], each
-    pair's dipole and its coupling to the modes [pairs, 3 + modes], and their energies [modes, modes].
+    The modes are the potentials that a uniform field induces. Transitions interact only through
+    them, which keeps nearly all of the screening. `softening` [atoms, 1 + probes] weakens the
+    Coulomb kernel overall and probe by probe, as exchange and correlation do.
     """
-    occupied = len(orbitals.dipoles)
-    gaps = (orbitals.energies[occupied : orbitals.on_atoms.shape[2]] - orbitals.energies[:occupied, None]).flatten().clamp(min=0.01)
-    dipoles = orbitals.dipoles.flatten(0, 1)
-    filled, empty = orbitals.on_atoms[..., :occupied], orbitals.on_atoms[..., occupied:]
-    operators = torch.einsum("at,tcmn->acmn", scales, _OPERATORS.to(scales))
-    moments = ((operators.flatten(1, 2) @ filled).view(-1, 4, 4, occupied).mT @ empty[:, None]).flatten(2).flatten(0, 1)
-    kernel = coulomb(positions)
+    _, gaps, dipoles, probes = orbitals
+    matrix = stiffness(positions.double()) * (0.2 * softening[:, 0].mean()).exp()
+    matrix = matrix + torch.diag(RIDGE * matrix.diagonal() * softening[:, 1:].flatten().exp())
     with torch.no_grad():
-        # Weighted by 1/gap this is the static response. Steeper weights favour low transitions.
-        weights = 4 / gaps * torch.stack([(1 + (gaps / e) ** 6).reciprocal() for e in EDGES])
-        driven = moments @ (weights.T[:, :, None] * dipoles[:, None]).flatten(1)
-        dielectric = (moments * (4 / gaps)) @ moments.T @ kernel
-        dielectric.diagonal().add_(1)
-        modes = torch.linalg.solve(dielectric, driven)
-        potentials = kernel @ modes
-        energies = (modes.T @ potentials).double()
-        # Orthonormalise, so that the modes interact with unit strength.
-        energies.diagonal().add_(1e-5 * energies.trace() + 1e-12)
-        potentials = torch.linalg.solve_triangular(torch.linalg.cholesky(energies).T.float(), potentials, upper=True, left=False)
-    return gaps, torch.cat([dipoles.T, potentials.T @ moments])
-
-
-_OPERATORS = torch.zeros(3, 4, 4, 4)
-_OPERATORS[0, 0, 0, 0] = 1
-for _axis in (1, 2, 3):
-    _OPERATORS[1, 0, _axis, _axis] = _OPERATORS[2, _axis, 0, _axis] = _OPERATORS[2, _axis, _axis, 0] = 1
+        weights = 4 / gaps[:, None] / (1 + (gaps[:, None] / gaps.new_tensor(EDGES)) ** 6)
+        driven = probes.T @ (weights[:, :, None] * dipoles[:, None]).flatten(1)
+        modes = torch.linalg.solve(matrix + probes.T * (4 / gaps) @ probes, driven.double())
+    # Normalise the modes to unit energy. Symmetry may leave some of them empty.
+    energies = modes.T @ matrix @ modes
+    energies = energies + torch.diag(1e-5 * energies.trace().expand(len(energies)) + 1e-9)
+    modes = torch.linalg.solve_triangular(torch.linalg.cholesky(energies), modes.T, upper=False)
+    return torch.cat([dipoles.T, modes.float() @ probes.T])
 
 
 class Absorption(nn.Module):
@@ -100,7 +87,9 @@ class Absorption(nn.Module):
             self.register_buffer(name, index, persistent=False)
         self.register_buffer("nodes", torch.tensor(nodes).float(), persistent=False)
         self.register_buffer("z", torch.view_as_real(torch.tensor(z).cfloat()), persistent=False)
-        self.register_buffer("poles", torch.view_as_real(torch.tensor(poles).cfloat()).flatten(1), persistent=False)
+        self.register_buffer(
+            "poles", torch.view_as_real(torch.tensor(poles).cfloat()).flatten(1), persistent=False
+        )
         self.register_buffer("lines", torch.tensor(lines).float(), persistent=False)
 
     def binned(self, gaps: Tensor, vectors: Tensor) -> Tensor:
@@ -113,14 +102,28 @@ class Absorption(nn.Module):
         starts = torch.searchsorted(nodes, torch.arange(len(self.nodes), device=nodes.device))
         outer = vectors.index_select(0, self.rows) * vectors.index_select(0, self.columns)
         return functional.embedding_bag(
-            order % len(gaps), outer.T.contiguous(), starts, mode="sum", per_sample_weights=weights[order]
+            order % len(gaps),
+            outer.T.contiguous(),
+            starts,
+            mode="sum",
+            per_sample_weights=weights[order],
         )
+
+    def thresholds(self, binned: Tensor) -> Tensor:
+        """The gaps by which the summed oscillator strength passes each of `THRESHOLDS`."""
+        strengths = binned[..., self.square[:: CHANNELS + 1][:3]].mean(2).cumsum(1)
+        below = 1 / (
+            1 + (strengths[..., None] / strengths.new_tensor(THRESHOLDS)).clamp(max=1e3) ** 3
+        )
+        return self.nodes.diff() @ below[:, :-1]
 
     def forward(self, binned: Tensor) -> Tensor:
         bare = (binned.mT @ self.poles).index_select(1, self.square).unflatten(2, (-1, 2))
         bare = torch.view_as_complex(bare).mT.unflatten(2, (CHANNELS, CHANNELS))
         dielectric = bare[..., 3:, 3:] + torch.eye(CHANNELS - 3, device=bare.device)
-        alpha = bare[..., :3, :3] - bare[..., :3, 3:] @ torch.linalg.solve(dielectric, bare[..., 3:, :3])
+        alpha = bare[..., :3, :3] - bare[..., :3, 3:] @ torch.linalg.solve(
+            dielectric, bare[..., 3:, :3]
+        )
         alpha = alpha[..., ROWS, COLUMNS].mT * torch.view_as_complex(self.z)
         spectra = torch.cat([alpha.real, alpha.imag], 2) @ self.lines
         return spectra.unflatten(2, (len(BLURS), -1)).transpose(1, 2)

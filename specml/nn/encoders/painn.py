@@ -27,7 +27,9 @@ class Interaction(nn.Module):
         self.mix = nn.Linear(hidden, 2 * hidden, bias=False)
         self.update = mlp(2 * hidden, hidden, 3 * hidden)
 
-    def forward(self, s: Tensor, v: Tensor, radial: Tensor, directions: Tensor, j: Tensor, i: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, s: Tensor, v: Tensor, radial: Tensor, directions: Tensor, j: Tensor, i: Tensor
+    ) -> tuple[Tensor, Tensor]:
         messages = (self.send(s).index_select(0, j) * self.filter(radial)).chunk(self.kinds, 1)
         vectors = directions[:, :, None] * messages[1][:, None]
         if self.kinds == 3:
@@ -51,6 +53,7 @@ class PaiNN(AtomEncoder):
         super().__init__(hidden, pooling)
         self.cutoff, self.gaussians, self.vector_width = inputs["cutoff"], gaussians, hidden
         self.embedding = nn.Embedding(layers.ELEMENTS, hidden)
+        self.generated = nn.Parameter(torch.zeros(hidden))  # marks a force-field conformer
         self.blocks = Blocks(Interaction(hidden, gaussians, n == 0) for n in range(interactions))
         self.norm = nn.LayerNorm(hidden)
 
@@ -60,7 +63,10 @@ class PaiNN(AtomEncoder):
         distances = apart.norm(dim=1)
         radial = layers.gaussians(distances, self.cutoff, self.gaussians)
         radial = radial * layers.cosine_cutoff(distances, self.cutoff)[:, None]
-        s = self.embedding(batch["numbers"])
+        s = (
+            self.embedding(batch["numbers"])
+            + batch["generated"][batch["molecule"], None] * self.generated
+        )
         v = s.new_zeros(len(s), 3, s.shape[1])
         for block in self.blocks.runners():
             s, v = block(s, v, radial, apart / distances[:, None], j, i)

@@ -8,7 +8,7 @@ from torch.nn import functional
 from specml.errors import InputError
 from specml.nn import layers
 from specml.nn.electronic import orbitals, response
-from specml.nn.electronic.basis import EXPONENTS, WELLS, Basis
+from specml.nn.electronic.basis import EXPONENTS, PROBES, WELLS, Basis
 from specml.nn.encoders import Encoding
 from specml.nn.heads import LEVELS, Outputs
 from specml.nn.layers import Batch, mlp, zeroed
@@ -30,6 +30,7 @@ ATOMS = {
     17: (1.43, -2.502, -0.372, -0.037, 0.16, -0.13, -0.01, 0.03),
 }
 STEPS = (0.1, 0.05, 0.015, 0.004, 0.1, 0.1, 0.03, 0.03)  # of each, for a network output of 1
+SOFTENINGS = 1 + len(PROBES)
 HYBRIDS = 2  # learned directions on each atom and shell
 BOND_CUTOFF, BOND_GAUSSIANS = 3.2, 16  # Å
 KNOTS = 26  # of the smooth corrections along the energy axis
@@ -47,7 +48,7 @@ class HamiltonianHead(nn.Module):
     """Also returns `levels` in hartree, and `clues` about them for the scalar heads."""
 
     any_grid = True  # no weight depends on the grid
-    clues = 3
+    clues = 3 + len(response.THRESHOLDS)
     exponents: Tensor
     start: Tensor
     steps: Tensor
@@ -61,10 +62,15 @@ class HamiltonianHead(nn.Module):
         if not width:
             raise InputError("the hamiltonian head needs an encoder with vectors, such as painn")
         self.outputs, self.is_absolute = outputs, outputs.quantity == OSCILLATOR_STRENGTH
-        self.element = nn.Embedding.from_pretrained(torch.zeros(layers.ELEMENTS, len(STEPS)), freeze=False)
-        self.site = zeroed(mlp(width, 2 * width, len(STEPS) + 3 + 2 * 2 * HYBRIDS))
+        self.element = nn.Embedding.from_pretrained(
+            torch.zeros(layers.ELEMENTS, len(STEPS)), freeze=False
+        )
+        self.site = zeroed(mlp(width, 2 * width, len(STEPS) + SOFTENINGS + 4 * HYBRIDS))
         self.directions = nn.Linear(width, 2 * HYBRIDS, bias=False)
-        self.bond_ends, self.bond_length = nn.Linear(width, 2 * width), nn.Linear(BOND_GAUSSIANS, width)
+        self.bond_ends, self.bond_length = (
+            nn.Linear(width, 2 * width),
+            nn.Linear(BOND_GAUSSIANS, width),
+        )
         self.bond = zeroed(mlp(width, width, 2 * 4))
         self.finish = zeroed(mlp(encoder.width, width, (1 + len(response.BLURS)) * KNOTS))
         energies = grid.points_in("hartree")
@@ -83,16 +89,22 @@ class HamiltonianHead(nn.Module):
     @staticmethod
     def suits(outputs: Outputs) -> bool:
         """Whether the grid lies among the valence excitations."""
-        return bool(outputs.grid and 0.07 < outputs.grid.points_in("hartree").max() <= response.HIGHEST)
+        return bool(
+            outputs.grid and 0.07 < outputs.grid.points_in("hartree").max() <= response.HIGHEST
+        )
 
     def forward(self, encoding: Encoding, batch: Batch) -> Batch:
         assert encoding.atoms is not None and encoding.vectors is not None
         with torch.autocast(self.steps.device.type, enabled=False):
-            return self._forward(encoding.molecules.float(), encoding.atoms.float(), encoding.vectors.float(), batch)
+            return self._forward(
+                encoding.molecules.float(), encoding.atoms.float(), encoding.vectors.float(), batch
+            )
 
     def _forward(self, molecules: Tensor, atoms: Tensor, vectors: Tensor, batch: Batch) -> Batch:
         numbers, sizes = batch["numbers"], batch["size"].tolist()
-        terms, scales, hybrids = self.site(atoms).split([len(STEPS), 3, 4 * HYBRIDS], 1)
+        terms, softenings, hybrids = self.site(atoms).split(
+            [len(STEPS), SOFTENINGS, 4 * HYBRIDS], 1
+        )
         terms = self.start[numbers] + self.steps * (terms + self.element(numbers))
         matrices = self._nonlocal_parts(terms[:, len(WELLS) :], hybrids, atoms, vectors, batch)
         per_atom = (
@@ -100,20 +112,25 @@ class HamiltonianHead(nn.Module):
             batch["positions"] / ANGSTROM_PER_BOHR,
             numbers > 1,
             terms[:, : len(WELLS)],
-            0.9 * (0.3 * scales).exp(),
+            softenings,
         )
         binned, levels = [], []
-        rows = zip(*(x.split(sizes) for x in per_atom), matrices, batch["electrons"].tolist(), strict=True)
-        for exponents, positions, heavy, depths, scale, matrix, electrons in rows:
+        rows = zip(
+            *(x.split(sizes) for x in per_atom), matrices, batch["electrons"].tolist(), strict=True
+        )
+        for exponents, positions, heavy, depths, softening, matrix, electrons in rows:
             basis = Basis(exponents, positions, heavy)
             occupied = min(max(1, (electrons + 1) // 2), len(basis.atom) - 1)
             found = orbitals.solve(basis, depths, matrix, occupied)
-            binned.append(self.absorption.binned(*response.couplings(found, positions, scale)))
+            couplings = response.couplings(found, positions, softening)
+            binned.append(self.absorption.binned(found.gaps, couplings))
             around = occupied + torch.arange(-LEVELS, LEVELS, device=depths.device)
             levels.append(found.energies[around.clamp(0, len(basis.atom) - 1)])
-        return self._finished(self.absorption(torch.stack(binned)), torch.stack(levels), molecules)
+        return self._finished(torch.stack(binned), torch.stack(levels), molecules)
 
-    def _nonlocal_parts(self, terms: Tensor, hybrids: Tensor, atoms: Tensor, vectors: Tensor, batch: Batch) -> list[Tensor]:
+    def _nonlocal_parts(
+        self, terms: Tensor, hybrids: Tensor, atoms: Tensor, vectors: Tensor, batch: Batch
+    ) -> list[Tensor]:
         """Each molecule's W: blocks on atoms that turn with their vectors, and Slater–Koster ones."""
         s, strength = hybrids.view(-1, 2, 2, HYBRIDS, 1).unbind(1)
         p = self.directions(vectors).mT.unflatten(1, (2, HYBRIDS))
@@ -128,37 +145,52 @@ class HamiltonianHead(nn.Module):
         distances = apart.norm(dim=1)
         first, second = self.bond_ends(atoms).chunk(2, 1)
         length = self.bond_length(layers.gaussians(distances, BOND_CUTOFF, BOND_GAUSSIANS))
-        values = self.bond(functional.silu(first.index_select(0, i) + second.index_select(0, j) + length))
+        values = self.bond(
+            functional.silu(first.index_select(0, i) + second.index_select(0, j) + length)
+        )
         values = 0.03 * values * layers.cosine_cutoff(distances, BOND_CUTOFF)[:, None]
         along = functional.pad(apart / distances[:, None], (1, 0))
         eye = torch.eye(4, device=along.device)
-        shapes = [eye[0, :, None] * eye[0], eye[0, :, None] * along[:, None], along[:, :, None] * along[:, None], eye - eye[0, :, None] * eye[0]]
+        shapes = [
+            eye[0, :, None] * eye[0],
+            eye[0, :, None] * along[:, None],
+            along[:, :, None] * along[:, None],
+            eye - eye[0, :, None] * eye[0],
+        ]
         bonds = values.view(-1, 2, 4) @ torch.stack(torch.broadcast_tensors(*shapes), 1).flatten(2)
 
         # Lay the blocks out molecule after molecule, then give each its own matrix.
-        size, owner, own = batch["size"], batch["molecule"], torch.arange(len(atoms), device=i.device)
+        size, owner, own = (
+            batch["size"],
+            batch["molecule"],
+            torch.arange(len(atoms), device=i.device),
+        )
         i, j = torch.cat([own, i]), torch.cat([own, j])
         within = own - (size.cumsum(0) - size)[owner]
         slots = ((size**2).cumsum(0) - size**2)[owner[i]] + within[i] * size[owner[i]] + within[j]
-        blocks = layers.sum_by(torch.cat([on_site.flatten(2) / 2, bonds]), slots, int((size**2).sum()))
+        blocks = layers.sum_by(
+            torch.cat([on_site.flatten(2) / 2, bonds]), slots, int((size**2).sum())
+        )
         halves = [
             part.view(n, n, 2, 4, 4).permute(2, 0, 3, 1, 4).reshape(2, 4 * n, 4 * n)
             for n, part in zip(size.tolist(), blocks.split((size**2).tolist()), strict=True)
         ]
         return [half + half.mT for half in halves]
 
-    def _finished(self, spectra: Tensor, levels: Tensor, molecules: Tensor) -> Batch:
+    def _finished(self, binned: Tensor, levels: Tensor, molecules: Tensor) -> Batch:
         """Mix the line widths, and apply a smooth gain for what the small basis leaves out."""
         curves = self.finish(molecules).unflatten(1, (-1, KNOTS)) @ self.to_points
         weights = curves[:, 1:].softmax(1) * (0.3 * curves[:, :1]).exp() * self.per_point
-        tensor = (spectra * weights[:, :, None]).sum(1)
+        tensor = (self.absorption(binned) * weights[:, :, None]).sum(1)
         row = self.outputs.component
         spectrum = tensor[:, :3].mean(1) if row is None else tensor[:, row]
         homo, lumo = levels[:, LEVELS - 1], levels[:, LEVELS]
+        frontier = torch.stack([homo + 0.22, lumo + 0.04, lumo - homo - 0.18], 1)  # about zero
         predicted = {
             "spectrum": torch.hypot(spectrum, 1e-4 * self.per_point),
             "levels": levels,
-            "clues": 30 * torch.stack([homo + 0.22, lumo + 0.04, lumo - homo - 0.18], 1),
+            "clues": 30
+            * torch.cat([frontier, self.absorption.thresholds(binned.detach()) - 0.2], 1),
         }
         return predicted | ({"tensor": tensor} if self.outputs.tensor else {})
 

@@ -1,6 +1,13 @@
 description: Our flagship, a learned Kohn–Sham Hamiltonian with screened response
-representation: {name: geometry, cutoff: 4.5}
-encoder: {name: painn, hidden: 64, interactions: 3}
+representation: {name: geometry, cutoff: 4.0}
+encoder: {name: painn, hidden: 80, interactions: 3}
 head: {name: hamiltonian}
 target: {tensor: true, levels: true}
-training: {loss: kl, epochs: 30, batch_size: 8, learning_rate: 2.0e-3}
+training:
+  loss: kl
+  epochs: 30
+  batch_size: 8
+  learning_rate: 4.0e-3
+  level_weight: 0.2
+  scalar_weight: 0.05
+  scale_weight: 0.3

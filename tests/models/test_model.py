@@ -1,0 +1,127 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from ase.build import molecule
+from processes import python
+from rdkit import Chem
+from safetensors.numpy import save_file
+from scipy import stats
+
+import specml
+from specml import InputError
+from specml.models.loading import SHIPPED
+from specml.models.scoring import held_out
+
+
+def test_one_row_per_input_in_order(uv, file):
+    inputs = [
+        "CC=O",
+        "C1",
+        molecule("C6H6"),
+        file("a.smi", "C[Se]C selenide\nCO methanol"),
+        Chem.MolFromSmiles("CC=O"),
+    ]
+    table = uv.predict(inputs).to_frame()
+    assert table.id.tolist() == ["1", "2", "3", "selenide", "methanol", "6"]
+    assert table.status.tolist() == ["ok", "error", "ok", "error", "ok", "ok"]
+    assert "row 1: the model never saw the element Se" in table.message[3]
+    values = table.iloc[:, 5:].to_numpy()
+    assert np.isnan(values[[1, 3]]).all() and np.isfinite(values[[0, 2, 4, 5]]).all()
+    np.testing.assert_allclose(values[0], values[5], 1e-3)
+    assert len(uv.predict([]).to_frame()) == 0 and uv.predict("C1").status == ["error"]
+
+
+@pytest.mark.parametrize(
+    ("smiles", "reason"),
+    [("C" * 20, "size"), ("CC(=O)[O-]", "charge -1"), ("C[CH2]", "radical"), ("CC.O", "fragments")],
+)
+def test_out_of_domain_gives_values_and_the_reason(uv, smiles, reason):
+    prediction = uv.predict(smiles)
+    assert prediction.status == ["out_of_domain"] and reason in prediction.messages[0]
+    assert np.isfinite(prediction.spectrum.values).all()
+
+
+def test_tails_do_not_pass_for_absorption(uv):
+    prediction = uv.predict(["CCCCO", "C=CC=C"])
+    assert (prediction.spectrum.values[:, 100] > 0).all()  # the model's own grid keeps the curve
+    epsilon = prediction.view("nm")
+    assert epsilon.quantity == "epsilon" and not epsilon.values[:, epsilon.grid.points > 330].any()
+    for peaks, onset in zip(prediction.peaks(), prediction.onset, strict=True):
+        assert all(onset < peak.eV < 12.2 for peak in peaks)
+    butadiene = prediction.peaks()[1][0]
+    assert 200 < butadiene.nm < 245 and butadiene.height > 1e4 and not butadiene.in_continuum
+
+
+def test_the_plot_starts_at_the_onset_and_shades_the_continuum(uv):
+    prediction = uv.predict(["C=CC=C"])
+    figure = prediction.plot(unit="eV")
+    (axes,) = figure.axes
+    assert axes.lines[0].get_xdata().min() == pytest.approx(prediction.onset[0], abs=0.02)
+    assert axes.patches[0].get_x() == pytest.approx(prediction.continuum[0])
+    assert "LDA" in figure.get_suptitle()
+
+
+def test_scores_equal_an_independent_calculation(trained, tiny):
+    scores, predicted = specml.evaluate(trained, tiny), trained.predict(tiny).spectrum.values
+    reference = np.array([sample.sticks.broaden().values for sample in tiny])
+    assert scores["pearson"] == pytest.approx(
+        stats.pearsonr(predicted, reference, axis=1)[0].mean(), 1e-5
+    )
+    alpha, guess = reference.sum(1), predicted.sum(1)
+    assert scores["alpha_r2"] == pytest.approx(
+        1 - np.mean((alpha - guess) ** 2) / alpha.var(), 1e-3
+    )
+    training = reference[trained.used(tiny, "train")]
+    mean = (training / training.sum(1, keepdims=True)).mean(0)
+    assert scores["baseline"]["pearson"] == pytest.approx(
+        stats.pearsonr(mean, reference, axis=1)[0].mean(), 1e-5
+    )
+
+
+def test_by_default_nothing_that_was_learned_is_scored(trained, tiny):
+    assert [len(held_out(trained, tiny, split)) for split in (None, "test", "train", "all")] == [
+        4,
+        4,
+        32,
+        40,
+    ]
+
+
+def test_damaged_and_foreign_model_files(file, tmp_path):
+    whole = (SHIPPED / "uv.specml").read_bytes()
+    for size in (0, 100, len(whole) - 4):
+        with pytest.raises(InputError, match="truncated"):
+            specml.load(file("a.specml", whole[:size]))
+    for metadata, cause in [
+        (None, "not a specml"),
+        ({"specml": json.dumps({"format_version": 99})}, "newer"),
+    ]:
+        save_file({"a": np.zeros(1)}, tmp_path / "b.specml", metadata)
+        with pytest.raises(InputError, match=cause):
+            specml.load(tmp_path / "b.specml")
+    with pytest.raises(InputError, match="Did you mean 'uv'"):
+        specml.load("uvv")
+
+
+@pytest.mark.parametrize("name", specml.list_models())
+def test_shipped_models_are_small_documented_and_import_little(name):
+    assert (SHIPPED / f"{name}.specml").stat().st_size < 5e6
+    assert {"about", "data", "command"} <= set(specml.list_models()[name]["provenance"])
+    code = "import sys, specml; print(*specml.load(sys.argv[1]).predict('CO').status, *sys.modules)"
+    status, *modules = python(code, name).split()
+    assert status != "error"
+    assert not {"lightning", "torch_geometric", "e3nn", "torchmetrics", "sklearn"} & set(modules)
+
+
+def test_the_first_file_formats_still_give_the_same_results():
+    folder = Path(__file__).parent / "format-1"
+    data, expected = (
+        specml.read(folder / "data.h5"),
+        json.loads((folder / "scores.json").read_text()),
+    )
+    for name, score in expected.items():
+        assert specml.evaluate(specml.load(folder / name), data)["rmse"] == pytest.approx(
+            score, 1e-3
+        )

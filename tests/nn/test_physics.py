@@ -1,0 +1,174 @@
+"""One suite that every registered encoder enters by itself, and every other head with it."""
+
+import os
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from ase import Atoms
+from ase.build import molecule
+from scipy.spatial.transform import Rotation
+
+import specml
+from specml.data.density import Volume
+from specml.data.elements import valence_electrons
+from specml.models.domain import Domain
+from specml.models.model import Card, Model
+from specml.models.targets import Targets
+from specml.nn.rotation import turn_tensor
+from specml.recipes import ENCODERS
+
+ROTATION = Rotation.from_rotvec([0.3, -1.1, 0.7]).as_matrix()
+SHRUNK = {"density-cnn-paper": {"layers": 3, "kernel": 3, "base": 2}}
+CASES = [(name, "softmax") for name in ENCODERS] + [("painn", "hamiltonian")]
+
+
+@pytest.fixture(scope="module", params=CASES, ids="-".join)
+def model(request, tiny):
+    name, head = request.param
+    recipe = specml.Recipe(
+        representation={"name": ENCODERS[name].representation},
+        encoder={"name": name, **SHRUNK.get(name, {})},
+        head={"name": head},
+        target={"tensor": head == "hamiltonian"},
+    )
+    torch.manual_seed(0)
+    made = Model(
+        Card(
+            recipe=recipe,
+            targets=Targets.choose(recipe.target, tiny),
+            domain=Domain.of(tiny.headers()),
+        )
+    )
+    for parameter in made.network.parameters():  # so that layers which start at zero count too
+        if not parameter.any():
+            torch.nn.init.normal_(parameter, std=0.05)
+    return made
+
+
+def with_blobs(atoms):
+    """A Gaussian of valence electrons on each atom, as a density that any geometry can have."""
+    sample = specml.read(atoms)[0]
+    origin, step = atoms.positions.min(0) - 2.5, np.full(3, 0.25)
+    counts = (np.ptp(atoms.positions, axis=0) / step + 21).astype(int)
+    points = origin + step * np.indices(counts).transpose(1, 2, 3, 0)
+    squares = ((points[..., None, :] - atoms.positions) ** 2).sum(-1)
+    values = (
+        np.exp(-squares / 0.32)
+        @ valence_electrons(atoms.numbers)
+        * (0.529177**2 / 0.32 / np.pi) ** 1.5
+    )
+    return replace(sample, density=Volume(origin, step, lambda: values))
+
+
+def outputs(model, *molecules):
+    found = model.run([model.featurizer(with_blobs(atoms)) for atoms in molecules])
+    return found | {"spectrum": found["spectrum"] / found["spectrum"].mean()}
+
+
+def assert_same(a, b, tolerance=3e-3):
+    for name in ("spectrum", "scalars"):
+        np.testing.assert_allclose(a[name], b[name], tolerance, tolerance)
+
+
+@pytest.fixture
+def geometric(model):
+    if model.featurizer.representation.needs_density:
+        pytest.skip("a CNN on a fixed grid has this only as far as training teaches it")
+    return model
+
+
+@pytest.mark.parametrize("name", ["CH3CONH2", "C6H6", "C2H2"])
+def test_rotation_and_reflection(geometric, name):
+    atoms = molecule(name)
+    before, after = (
+        outputs(geometric, atoms),
+        outputs(geometric, Atoms(atoms.numbers, -atoms.positions @ ROTATION.T)),
+    )
+    assert_same(before, after)
+    if "tensor" in before:
+        turned = turn_tensor(torch.tensor(before["tensor"]), torch.tensor(ROTATION[None]).float())
+        np.testing.assert_allclose(after["tensor"], turned, atol=3e-3 * turned.max())
+
+
+def test_translation(model):
+    atoms = molecule("CH3CONH2")
+    assert_same(
+        outputs(model, atoms),
+        outputs(model, Atoms(atoms.numbers, atoms.positions + np.array([900, -3.3, 0.1]))),
+    )
+
+
+def test_permutation(model):
+    atoms = molecule("CH3CONH2")
+    assert_same(
+        outputs(model, atoms), outputs(model, atoms[np.random.default_rng(0).permutation(9)])
+    )
+
+
+def test_batch_equals_single(model):
+    molecules = [molecule("C6H6"), Atoms("C"), molecule("CH3OH")]
+    features = [model.featurizer(with_blobs(atoms)) for atoms in molecules]
+    together = model.run(features)
+    for row, single in enumerate(features):
+        assert_same(
+            {name: values[[row]] for name, values in together.items()}, model.run([single]), 1e-3
+        )
+
+
+def test_smooth_cutoff(geometric):
+    def with_neighbour(distance):
+        return Atoms("N2N2", [[-1.1, 0, 0], [0, 0, 0], [distance, 0, 0], [distance + 1.1, 0, 0]])
+
+    cutoff = geometric.featurizer.representation.cutoff
+    assert_same(
+        *(outputs(geometric, with_neighbour(cutoff + step)) for step in (-1e-4, 1e-4)), 1e-3
+    )
+
+
+def test_a_lone_atom(model):
+    carbon, oxygen = outputs(model, Atoms("C")), outputs(model, Atoms("O"))
+    assert all(np.isfinite(values).all() for values in carbon.values())
+    assert not np.allclose(carbon["scalars"], oxygen["scalars"])
+
+
+def test_geometry_matters(model):
+    atoms = molecule("CH3OH")
+    stretched = Atoms(atoms.numbers, atoms.positions * 1.1)
+    assert (
+        np.abs(outputs(model, atoms)["spectrum"] - outputs(model, stretched)["spectrum"]).max()
+        > 1e-3
+    )
+
+
+def test_save_and_load(model, tmp_path):
+    model.save(tmp_path / "a.specml")
+    atoms = molecule("CH3OH")
+    assert_same(outputs(model, atoms), outputs(specml.load(tmp_path / "a.specml"), atoms), 1e-7)
+    assert "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD" not in os.environ
+
+
+def test_mixed_precision_and_checkpointing(model, tiny):
+    from specml.nn.layers import Blocks
+
+    batch = model.featurizer.representation.collate(
+        [model.featurizer(sample) for sample in tiny[:2]]
+    )
+    batch = {name: torch.from_numpy(array) for name, array in batch.items()}
+    blocks = [module for module in model.network.modules() if isinstance(module, Blocks)]
+
+    def gradient(recompute, precision):
+        for block in blocks:
+            block.recompute = recompute
+        torch.manual_seed(0)
+        with torch.autocast("cpu", precision, enabled=precision is not None):
+            spectrum = model.network.train()(batch)["spectrum"]
+        assert spectrum.dtype == torch.float32
+        weights = list(blocks[0].parameters())
+        found = torch.autograd.grad(spectrum[:, 500:700].log().mean(), weights, allow_unused=True)
+        return torch.cat([g.flatten() for g in found if g is not None])
+
+    plain = gradient(False, None)
+    torch.testing.assert_close(gradient(True, None), plain)
+    assert torch.cosine_similarity(gradient(True, torch.bfloat16), plain, 0) > 0.9

@@ -1,0 +1,187 @@
+from dataclasses import replace
+
+import lightning
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from processes import SPECML, python, running, wait_for
+from torch import nn
+
+import specml
+from specml import Dataset, Grid, InputError
+from specml.recipes import DISTANCES
+from specml.training import DensityDataModule, GeometryDataModule, SpectraModule
+
+QUICK = ["-m", "schnet", "--set", "encoder.hidden=16", "--set", "encoder.interactions=2"]
+
+
+def spectra(model):
+    return model.predict(["CCO", "C=CC#N"]).spectrum.values
+
+
+def test_training_beats_the_mean_spectrum(small, quick):
+    model = specml.train(small, quick, epochs=25, learning_rate=0.01)
+    scores = specml.evaluate(model, small.take(np.flatnonzero(model.used(small, "test"))))
+    assert scores["seen_in_training"] == 0 and scores["alpha_r2"] > 0.5
+    assert scores["kl"] < 0.8 * scores["baseline"]["kl"]
+    assert 0.88 < model.card.scores["val"]["coverage"] < 0.96 and scores["coverage"] > 0.8
+
+
+def test_early_stopping_keeps_the_best_epoch(tiny, quick, tmp_path):
+    options = {
+        "epochs": 300,
+        "patience": 2,
+        "learning_rate": 0.3,
+        "scale_weight": 0,
+        "scalar_weight": 0,
+    }
+    model = specml.train(tiny, quick, out=tmp_path, **options)
+    log = pd.read_csv(tmp_path / "logs/version_0/metrics.csv")
+    assert len(log) == log.val_loss.argmin() + 3 < 300
+    assert model.card.scores["val"]["pearson"] == pytest.approx(
+        log.val_pearson[log.val_loss.argmin()], 1e-5
+    )
+    assert list(tmp_path.glob("logs/version_0/events.out.tfevents.*"))
+
+
+def test_a_killed_run_resumes_to_the_same_model(tiny_file, tmp_path, cli):
+    command = ["train", tiny_file, *QUICK, "--epochs", 40, "--set", "rotate=true"]
+    with running(*SPECML, *command, "-o", tmp_path / "killed"):
+        wait_for((tmp_path / "killed/last.ckpt").exists)
+    assert "--resume" in cli("predict", "C", "-m", "killed", status=1).output
+    assert "Epoch 1 of" not in cli("train", tiny_file, "-o", "killed", "--resume").output
+    cli(*command, "-o", "whole")
+    np.testing.assert_allclose(spectra(specml.load("killed")), spectra(specml.load("whole")), 1e-4)
+
+
+def test_a_run_folder_is_safe(tiny, quick, tmp_path):
+    specml.train(tiny, quick, out=tmp_path)
+    saved = (tmp_path / "model.specml").read_bytes()
+    for data, options, cause in [
+        (tiny, {}, "already exists"),
+        (tiny, {"resume": True, "loss": "js"}, "another training.loss"),
+        (tiny[1:], {"resume": True}, "other data"),
+        (tiny, {"overwrite": True, "loss": "nope"}, "unknown loss"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            specml.train(data, quick, out=tmp_path, **options)
+    assert (tmp_path / "model.specml").read_bytes() == saved
+    assert specml.train(tiny, out=tmp_path, resume=True, epochs=5).card.provenance["epochs"] == 5
+    assert (
+        specml.train(tiny, quick, out=tmp_path, overwrite=True, epochs=1).card.provenance["epochs"]
+        == 1
+    )
+
+
+def test_under_a_users_own_trainer(tiny, quick):
+    data = GeometryDataModule(tiny, quick)
+    module = SpectraModule.for_data(data)
+    trainer = lightning.Trainer(
+        max_epochs=2, logger=False, enable_checkpointing=False, accelerator="cpu"
+    )
+    trainer.fit(module, data)
+    found = trainer.test(module, data)[0]["test_pearson"]
+    assert found == pytest.approx(specml.evaluate(module.model, data.split.test)["pearson"], 1e-5)
+
+
+class Counts(nn.Module):
+    width = 8
+
+    def __init__(self):
+        super().__init__()
+        self.embedding = nn.Embedding(10, 8)
+
+    def forward(self, batch):
+        return torch.zeros(len(batch["size"]), 8).index_add(
+            0, batch["molecule"], self.embedding(batch["numbers"])
+        )
+
+
+def test_a_users_own_encoder_and_loss(tiny, tmp_path, monkeypatch):
+    monkeypatch.setitem(DISTANCES.entries, "largest", None)  # so that it is removed again
+
+    @specml.register_loss("largest")
+    def largest(q, p, mask):
+        return (q - p).abs().amax(-1)
+
+    model = specml.train(tiny, Counts(), loss="largest", metrics=["largest"], epochs=2)
+    assert model.card.scores["val"]["largest"] > 0
+    model.save(tmp_path / "a.specml")
+    np.testing.assert_array_equal(
+        spectra(specml.load(tmp_path / "a.specml", Counts())), spectra(model)
+    )
+    with pytest.raises(InputError, match="encoder="):
+        specml.load(tmp_path / "a.specml")
+
+
+def test_scalar_columns_with_blanks(tiny, file):
+    rows = [
+        f"{s.smiles},{s.known.heavy_atoms},{s.columns['homo'] if i % 3 else ''},x"
+        for i, s in enumerate(tiny)
+    ]
+    path = file("a.csv", "\n".join(["smiles,size,homo,note", *rows]))
+    table = specml.train(path, epochs=1).predict("CCO").to_frame()
+    assert list(table)[4:] == ["size", "size_std", "homo", "homo_std"] and table.homo[0] < 0
+    with pytest.raises(InputError, match=r"row 42.*size is '7 atoms'"):
+        specml.train(
+            file("b.csv", f"{path.read_text()}\nCCCCCCCC,7 atoms,,"),
+            epochs=1,
+            settings={"split.test": 0},
+        )
+
+
+def test_masked_points_are_not_darkness(tiny, quick):
+    def cut(sample, keep):
+        spectrum = sample.sticks.broaden()
+        return replace(
+            sample,
+            sticks=None,
+            spectrum=replace(
+                spectrum, values=np.where(np.arange(900) < keep, spectrum.values, np.nan)
+            ),
+        )
+
+    masked = specml.train(
+        Dataset([cut(s, 900 if i % 4 == 0 else 600) for i, s in enumerate(tiny)]), quick
+    )
+    truth = np.mean([sample.sticks.broaden().values[600:].sum() for sample in tiny])
+    assert masked.predict(tiny).spectrum.values[:, 600:].sum(1).mean() == pytest.approx(truth, 0.25)
+
+
+def test_fine_tuning_onto_another_grid_and_quantity(tiny, uv):
+    grid = Grid.uniform(180, 2, 60, "nm")
+    data = Dataset(
+        [replace(s, sticks=None, spectrum=s.sticks.broaden(grid).to("epsilon")) for s in tiny]
+    )
+    tuned, fresh = specml.train(data, start_from=uv, epochs=1), specml.train(data, epochs=1)
+    assert (tuned.targets.grid, tuned.targets.quantity) == (grid, "epsilon")
+    assert tuned.card.scores["val"]["kl"] < fresh.card.scores["val"]["kl"]
+
+
+def test_the_default_recipe_takes_infrared_spectra(tiny):
+    modes = [
+        replace(
+            s,
+            sticks=specml.Sticks(s.sticks.positions * 7000, s.sticks.strengths, kind="vibrational"),
+        )
+        for s in tiny
+    ]
+    assert specml.train(Dataset(modes), epochs=1).targets.grid.unit == "cm-1"
+
+
+@pytest.mark.parametrize("recipe", ["hamiltonian", "fusion"])
+def test_a_featurised_file_trains_without_chemistry_packages(tiny, tmp_path, recipe):
+    specml.featurize(tiny[:12], recipe, tmp_path / "a.h5")
+    code = (
+        "import sys; sys.modules.update(dict.fromkeys(['rdkit', 'ase', 'pyscf', 'mace']));"
+        "import specml; m = specml.train(sys.argv[1], sys.argv[2], epochs=1, accumulate=2,"
+        "precision='bf16-mixed', checkpoint_activations=True); print(m.card.scores['val']['pearson'])"
+    )
+    assert float(python(code, tmp_path / "a.h5", recipe).split()[-1]) > 0.5
+
+
+def test_volumes_do_not_stay_in_memory(tiny):
+    data = DensityDataModule(tiny[:10], "density-cnn")
+    assert all(example["density"].size == 1 for example in data.examples("train"))
+    assert next(iter(data.train_dataloader()))["density"].shape == (8, 28, 28, 28)
