@@ -1,15 +1,14 @@
 import os
 from pathlib import Path
 
-os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests run in several processes
-
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
-
-import specml
 from specml_cli import main
 
+import specml
+
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # before torch loads: tests run side by side
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
 ROOT = Path(__file__).parent.parent

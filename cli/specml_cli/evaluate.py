@@ -22,7 +22,8 @@ def score_table(scores: dict[str, Any]) -> str:
 @click.argument("data", nargs=-1, required=True)
 @click.option(
     "--split",
-    help="train, val, test or all. By default, the test split or else everything, less the molecules that the model learned from.",
+    help="train, val, test or all. By default, the test split or else everything, "
+    "less the molecules that the model learned from.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
 @click.option(

@@ -24,6 +24,11 @@ from specml_cli import options
     "--solvent", default="", help="A name or dielectric constant, for an implicit solvent."
 )
 @click.option("--charge", type=int, help="For coordinates that state none.")
+@click.option(
+    "--conformers",
+    type=click.IntRange(1),
+    help="For a SMILES, compute the lowest of this many.  [default: 8]",
+)
 @click.option("--workers", type=click.IntRange(1), help="Local processes.  [default: one per core]")
 @click.option("--scheduler", metavar="ADDRESS", help="Use this Dask cluster.")
 @click.option("--overwrite", is_flag=True, help="Replace an existing output.")

@@ -68,7 +68,7 @@ def command(
         click.echo(f"This model takes no solvent, so {solvent} has no effect.", err=True)
     counts: Counter[str] = Counter()
     plotted: list[Prediction] = []
-    first_error = []
+    first_error: list[str] = []
 
     def batches() -> Iterator[Prediction]:
         for batch in specml.load(model).stream(inputs):

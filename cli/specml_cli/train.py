@@ -47,5 +47,5 @@ def command(
     }
     settings |= {key: value for key, value in given.items() if value}
     model = specml.train(options.read(data, rest), out=out, settings=settings, **rest)
-    report = f"On the validation split:\n{score_table(model.card.scores['val'])}\nSaved {out / 'model.specml'}"
-    rank_zero_only(click.echo)(report)
+    table = score_table(model.card.scores["val"])
+    rank_zero_only(click.echo)(f"On the validation split:\n{table}\nSaved {out / 'model.specml'}")

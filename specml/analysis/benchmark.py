@@ -1,5 +1,6 @@
 """Several recipes on the same split or folds: accuracy, size and speed."""
 
+import os
 import time
 from collections.abc import Mapping, Sequence
 from itertools import accumulate, product
@@ -44,12 +45,12 @@ def benchmark(
     shared, rows = recipes[0].split, []
     given_folds = sorted({sample.fold for sample in data.headers() if sample.fold is not None})
     for fold in (given_folds or range(shared.folds)) if shared.method == "kfold" else [shared.fold]:
-        how = shared.model_dump() | {"fold": fold}
+        how: dict[str, Any] = shared.model_dump() | {"fold": fold}
         if not (test := split(data, **how).test):
             raise InputError("a benchmark needs test samples, and this split has none")
         for number, recipe in enumerate(recipes, 1):
             name = f"{number}-{recipe.name}-{recipe.training.loss}-{fold}"
-            run = {"out": Path(out) / name, "resume": True} if out else {}
+            run: dict[str, Any] = {"out": Path(out) / name, "resume": True} if out else {}
             model = train(data, recipe, settings={"split": how}, **run, **options)
             scores = evaluate(model, test)
             baseline = scores.pop("baseline")
@@ -63,7 +64,7 @@ def benchmark(
 def _costs(model: Model, test: Dataset) -> dict[str, float]:
     """Times include featurising. Memory is the weights plus the peak of one molecule's tensors."""
     model.to("cuda" if torch.cuda.is_available() else "cpu")
-    few = [sample for sample in test[:TIMED] if not model.card.domain.admit(sample).error]
+    few = [sample for sample in test[:TIMED] if not model.admit(sample).error]
     provenance = model.card.provenance
     return {
         "parameters": model.parameters,
@@ -84,6 +85,7 @@ def _seconds(model: Model, inputs: Any) -> float:
 
 def _peak_bytes(model: Model, samples: Sequence[Any]) -> int:
     largest = max((model.featurizer(sample) for sample in samples), key=lambda f: len(f["numbers"]))
+    os.environ.setdefault("KINETO_LOG_LEVEL", "6")  # or the profiler announces itself
     with torch.autograd.profiler.profile(profile_memory=True, use_kineto=True) as profile:
         model.run([largest])
     assert profile.kineto_results

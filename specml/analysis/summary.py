@@ -34,8 +34,10 @@ def describe(prediction: Prediction) -> Iterator[str]:
 
 
 def _peak_lines(peaks: list[Peak], epsilon: bool) -> list[str]:
-    """Peaks below the ionisation threshold are the ones that can be measured, so they go first."""
-    main = sorted(peaks, key=lambda peak: (peak.in_continuum, -peak.height))[:MOST_PEAKS]
+    """Peaks that a spectrometer can reach go first, then those below the continuum."""
+    main = sorted(peaks, key=lambda peak: (peak.nm < 200, peak.in_continuum, -peak.height))[
+        :MOST_PEAKS
+    ]
     lines = []
     for peak in sorted(main, key=lambda peak: peak.eV):
         height = f"ε {float(f'{peak.height:.2g}'):,.0f}" if epsilon else f"height {peak.height:.3g}"

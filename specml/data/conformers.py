@@ -10,16 +10,19 @@ from specml.data.chemistry import parse_smiles
 from specml.errors import InputError
 
 SEED = 7
+CONFORMERS = 8  # tried for a molecule that has a bond to turn or a ring to pucker
 TIMEOUT = 10  # seconds for each of the two attempts
 FRAGMENT_GAP = 8.0  # Å between the parts of a salt or mixture
+_PIVOT = "[!D1;!$(*#*);!$([CX4]([D1])([D1])[D1])]"  # neither an end, a triple bond nor a methyl
+_FLEXIBLE = Chem.MolFromSmarts(f"{_PIVOT}-{_PIVOT}")
 
 
-def embed(smiles: str, seed: int = SEED) -> tuple[np.ndarray, np.ndarray]:
-    """Atomic numbers [atoms] and positions in Å [atoms, 3] of one relaxed conformer."""
+def embed(smiles: str, conformers: int = CONFORMERS) -> tuple[np.ndarray, np.ndarray]:
+    """Atomic numbers [atoms] and positions in Å [atoms, 3] of the lowest of several conformers."""
     with rdBase.BlockLogs():
         canonical = Chem.MolFromSmiles(Chem.MolToSmiles(_with_e_double_bonds(parse_smiles(smiles))))
         parts = Chem.GetMolFrags(Chem.AddHs(canonical), asMols=True)
-        positions = [_relaxed_positions(part, seed) for part in parts]
+        positions = [_lowest_conformer(part, conformers) for part in parts]
     for previous, part in pairwise(positions):
         part[:, 0] += previous[:, 0].max() - part[:, 0].min() + FRAGMENT_GAP
     numbers = [atom.GetAtomicNum() for part in parts for atom in part.GetAtoms()]
@@ -56,17 +59,20 @@ def _substituents(bond: Chem.Bond) -> list[list[int]]:
     return [[a.GetIdx() for a in end.GetNeighbors() if a.GetIdx() not in on_bond] for end in ends]
 
 
-def _relaxed_positions(molecule: Chem.Mol, seed: int) -> np.ndarray:
+def _lowest_conformer(molecule: Chem.Mol, count: int) -> np.ndarray:
+    count = count if molecule.HasSubstructMatch(_FLEXIBLE) else 1
     settings = rdDistGeom.ETKDGv3()
-    settings.randomSeed, settings.timeout, settings.maxIterations = seed, TIMEOUT, 30
+    settings.randomSeed, settings.timeout, settings.maxIterations = SEED, TIMEOUT, 30
     for strained in (False, True):  # cages and large rings need the looser second attempt
         settings.useRandomCoords, settings.useExpTorsionAnglePrefs = strained, not strained
-        rdDistGeom.EmbedMolecule(molecule, settings)
+        rdDistGeom.EmbedMultipleConfs(molecule, 1 if strained else count, settings)
         if molecule.GetNumConformers():
             break
     else:
         raise InputError("RDKit found no 3D structure in time: give a geometry (XYZ or SDF)")
     # MMFF94s keeps amide and aniline nitrogens flat, as they are on average.
-    if rdForceFieldHelpers.MMFFOptimizeMolecule(molecule, "MMFF94s", maxIters=500) < 0:
-        rdForceFieldHelpers.UFFOptimizeMolecule(molecule, maxIters=500)
-    return molecule.GetConformer().GetPositions()
+    results = rdForceFieldHelpers.MMFFOptimizeMoleculeConfs(molecule, 1, 500, "MMFF94s")
+    if results[0][0] < 0:
+        results = rdForceFieldHelpers.UFFOptimizeMoleculeConfs(molecule, 1, 500)
+    lowest = np.argmin([round(energy, 3) for _, energy in results])
+    return molecule.GetConformers()[int(lowest)].GetPositions()

@@ -182,7 +182,7 @@ class Prediction:
 
     @property
     def caption(self) -> str:
-        return f"Predicted at the level of {self.level}" if self.level else "Predicted"
+        return f"Predicted by a model of {self.level}" if self.level else "Predicted"
 
     def _component(self, name: str) -> Spectrum:
         if self.spectrum is None or self.spectrum_std is None:

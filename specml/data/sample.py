@@ -12,6 +12,7 @@ from specml.spectra.units import EV_PER_HARTREE
 
 DERIVED_SCALARS = ("lowest_excitation", "optical_gap", "homo_lumo_gap", "ionisation_threshold")
 BRIGHT = 0.01  # the oscillator strength from which a state sets the optical gap
+FORCE_FIELD = "force field"  # in the `geometry` column
 MISSING = ("", "nan", "na", "n/a", "#n/a", "none", "null", "-", "–")
 
 Features = dict[str, np.ndarray]
@@ -65,9 +66,7 @@ class Sample:
         """Atomic numbers and positions: the given ones, or else a conformer of the SMILES."""
         if self.numbers is not None and self.positions is not None:
             return self.numbers, self.positions
-        from specml.data.conformers import embed
-
-        return embed(self.smiles)
+        return self.with_geometry().geometry
 
     @property
     def where(self) -> str:
@@ -84,9 +83,24 @@ class Sample:
         fields["fold"] = "" if self.fold is None else str(self.fold)
         return {name: text for name, text in fields.items() if text} | self.columns
 
-    def with_geometry(self) -> "Sample":
-        numbers, positions = self.geometry
-        return replace(self, numbers=numbers, positions=positions)
+    @property
+    def generated(self) -> bool:
+        """Whether the geometry is a force field's conformer of the SMILES, and not the user's."""
+        return self.positions is None or self.columns.get("geometry") == FORCE_FIELD
+
+    def with_geometry(self, conformers: int | None = None) -> "Sample":
+        """The sample with coordinates. Generated ones are the lowest of `conformers` tries."""
+        if self.positions is not None:
+            return self
+        from specml.data.conformers import CONFORMERS, embed
+
+        numbers, positions = embed(self.smiles, conformers or CONFORMERS)
+        columns = self.columns | {"geometry": FORCE_FIELD}
+        return replace(self, numbers=numbers, positions=positions, columns=columns)
+
+    def as_typed(self) -> "Sample":
+        """The sample as if only its SMILES had been given."""
+        return replace(self, numbers=None, positions=None, density=None, features={})
 
     def failed(self, cause: object) -> "Sample":
         return replace(self, error=self.error or str(cause))

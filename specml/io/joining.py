@@ -52,7 +52,8 @@ def join(structures: list[Sample], targets: list[Sample], path: Path) -> list[Sa
     unused = [target.id or target.place for target in targets if target.id not in own]
     if len(unused) == len(targets):
         raise InputError(
-            f"no ids match: the structures have {some(sorted(own), 3)}, but {path} has {some(unused, 3)}"
+            f"no ids match: the structures have {some(sorted(own), 3)}, "
+            f"but {path} has {some(unused, 3)}"
         )
     if unused:
         log.warning(f"{len(unused)} ids in {path} match no structure: {some(unused)}")
@@ -75,6 +76,8 @@ def _merged(structure: Sample, target: Sample) -> Sample:
             return structure.failed(f"{target.place} is for another molecule, {target.smiles}")
     if target.charge not in (0, structure.charge):
         return structure.failed(f"{target.place} gives it another charge, {target.charge}")
+    if target.density and structure.positions is None:
+        return structure.failed("a density needs the coordinates that it was computed for")
     given = ("split", "solvent", "level", "sticks", "spectrum", "density")
     return replace(
         structure,

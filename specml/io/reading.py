@@ -41,7 +41,7 @@ def read(
     if len(inputs) == 1 and not (tables or level):
         if isinstance(inputs[0], Dataset):
             return inputs[0]
-        if _is_text(inputs[0]) and _reader(Path(inputs[0])) is _formats()[".h5"]:
+        if _is_text(inputs[0]) and _is_dataset_file(inputs[0]):
             return Dataset.open(inputs[0])
     options = ReadOptions(unit, quantity)
     samples = list(progress(_identified(inputs, options), "Reading"))
@@ -127,6 +127,10 @@ def _folder_samples(folder: Path, options: ReadOptions) -> Iterator[Sample]:
             yield from (
                 _folder_samples(path, options) if path.is_dir() else _file_samples(path, options)
             )
+
+
+def _is_dataset_file(source: PathLike) -> bool:
+    return suffix(source) in _formats()[".h5"].SUFFIXES and Path(source).is_file()
 
 
 def _is_text(source: Any) -> bool:

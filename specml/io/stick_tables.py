@@ -44,7 +44,7 @@ def samples(frame: pd.DataFrame, path: Path, options: ReadOptions) -> Iterator[S
         "more cells than the header has": frame.get(TOO_LONG, np.zeros(0)),
     }
     for cause, failing in checks.items():
-        faults = dict.fromkeys(np.flatnonzero(failing), cause) | faults
+        faults = dict.fromkeys(np.flatnonzero(failing).tolist(), cause) | faults
     faulty = np.isin(np.arange(len(frame)), list(faults))
     unit = _unit(position, values[:, 0], path, options)
     vibrational = unit == "cm-1" and strength[0].lower() == "intensity"

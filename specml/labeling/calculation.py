@@ -22,7 +22,7 @@ def calculate(sample: Sample, method: Method) -> Sample:
     """The sample with its labels, or with the reason why it has none."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            return _calculate(sample.with_geometry(), method)
+            return _calculate(sample.with_geometry(method.conformers), method)
     except (ValueError, ArithmeticError, RuntimeError, MemoryError) as error:
         return sample.failed(str(error).strip() or type(error).__name__)
 

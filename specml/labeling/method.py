@@ -14,6 +14,7 @@ class Method:
     basis: str = BASIS
     solvent: str = ""  # a name or a dielectric constant, for PySCF's PCM
     ground_state: bool = False  # stop before the excitations
+    conformers: int | None = None  # tried for a SMILES, of which the lowest is computed
 
     @property
     def is_fast(self) -> bool:

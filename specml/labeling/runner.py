@@ -33,6 +33,7 @@ def label(
     solvent: str = "",
     charge: int | None = None,
     ground_state: bool = False,
+    conformers: int | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     overwrite: bool = False,
@@ -45,7 +46,7 @@ def label(
     require("pyscf", "label")
     from specml.labeling.calculation import calculate
 
-    method, out = Method(functional, basis, solvent, ground_state), Path(out)
+    method, out = Method(functional, basis, solvent, ground_state, conformers), Path(out)
     if out.suffix.lower() not in (".h5", ".hdf5"):
         raise InputError(f"cannot write {out}: a data set's name must end in .h5")
     method.check()
@@ -84,7 +85,7 @@ class Journal:
         structure = (
             sample.smiles if sample.positions is None else [a.tolist() for a in sample.geometry]
         )
-        key = repr((str(self.method), structure, sample.charge))
+        key = repr((str(self.method), self.method.conformers, structure, sample.charge))
         return self.folder / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.h5"
 
     def has(self, sample: Sample) -> bool:
@@ -110,9 +111,8 @@ class Journal:
             return sample.failed(failures.get(self.path(sample)))
         found = Dataset.open(self.path(sample))[0]
         own = {name: getattr(sample, name) for name in ("id", "place", "split", "fold")}
-        return replace(
-            found, **own, columns=sample.columns | {k: found.columns[k] for k in ("homo", "lumo")}
-        )
+        computed = {k: v for k, v in found.columns.items() if k in ("homo", "lumo", "geometry")}
+        return replace(found, **own, columns=sample.columns | computed)
 
 
 def _same(sample: Sample, old: Sample) -> bool:

@@ -3,16 +3,17 @@
 import numpy as np
 import torch
 
-from specml.models.model import relative_uncertainty
+from specml.data.dataset import Dataset
+from specml.models.model import Model, relative_uncertainty
 from specml.models.scoring import Comparison
 from specml.spectra.spectrum import Z90
 
 UNUSUAL = 1.5  # times the uncertainty that 99% of validation molecules stay under
 
 
-def calibrate(validation: Comparison) -> None:
-    """Update both the model and the comparison."""
-    model, predicted = validation.model, validation.predicted
+def calibrate(model: Model, data: Dataset) -> None:
+    validation = Comparison(model, data)
+    predicted = validation.predicted
     references = {"spectrum": validation.reference.get("spectrum")}
     references |= dict(zip(model.targets.scalars, validation.reference["scalars"].T, strict=True))
     for column, (name, reference) in enumerate(references.items()):

@@ -3,8 +3,11 @@
 import json
 import threading
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
+
+import numpy as np
 
 from specml.data.dataset import Dataset
 from specml.data.sample import Features, Sample
@@ -23,6 +26,7 @@ class Featurizer:
         part = recipe.representation
         self.representation: Representation = REPRESENTATIONS.build(part)
         self.key = f"{part.name} {json.dumps(REPRESENTATIONS.options(part))}"
+        self.stand_in_key = f"{self.key} from SMILES"
 
     def __call__(self, sample: Sample) -> Features:
         if self.key in sample.features:
@@ -48,15 +52,31 @@ class Featurizer:
 
         return in_threads(attempt, samples)
 
+    def stand_in(self, sample: Sample) -> Features:
+        """For a sample with coordinates, the features that its SMILES alone gives, if any."""
+        if self.stand_in_key in sample.features:
+            return sample.features[self.stand_in_key]
+        with suppress(InputError):
+            if sample.generated and sample.positions is not None:  # its own targets are exact
+                return self(sample) | {"generated": np.array(True)}
+            if sample.smiles and sample.positions is not None:
+                return self(sample.as_typed())
+        return {}
+
 
 def featurize(data: Dataset, recipe: Recipe | PathLike, path: PathLike) -> Dataset:
     """Save the data with a recipe's features, so that training needs no chemistry package."""
     from specml.data import store
 
-    featurizer = Featurizer(load_recipe(recipe))
-    samples = (
-        replace(sample, features=sample.features | {featurizer.key: features})
-        for sample, features in progress(featurizer.each(data), "Featurising", len(data))
-    )
+    plan = load_recipe(recipe)
+    featurizer = Featurizer(plan)
+
+    def with_features(row: tuple[Sample, Features]) -> Sample:
+        sample, features = row[0], {featurizer.key: row[1]}
+        if plan.training.conformers:
+            features[featurizer.stand_in_key] = featurizer.stand_in(sample)
+        return replace(sample, features=sample.features | features)
+
+    samples = progress(in_threads(with_features, featurizer.each(data)), "Featurising", len(data))
     store.save(chain(samples, data.rejected), path)
     return Dataset.open(path)

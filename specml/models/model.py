@@ -1,6 +1,7 @@
 """A trained model, and its predictions."""
 
 import hashlib
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -81,7 +82,14 @@ class Model:
     def used(self, data: Dataset, *parts: str) -> np.ndarray:
         """Which samples' molecules were in these parts of the model's own split."""
         known = [self.molecules[part] for part in parts if part in self.molecules]
-        return np.isin(fingerprints(data), np.concatenate(known or [[]]))
+        return np.isin(fingerprints(data), np.concatenate([np.zeros(0, np.int64), *known]))
+
+    def admit(self, sample: Sample) -> Sample:
+        """The sample, failed if the model can say nothing about it."""
+        limit = getattr(self.network.head, "max_atoms", math.inf)
+        if sample.facts and sample.facts.atoms > limit:
+            return sample.failed(f"{sample.facts.atoms} atoms, but this model's limit is {limit}")
+        return self.card.domain.admit(sample)
 
     def predict(self, inputs: Any) -> Prediction:
         """For SMILES, files, RDKit or ASE objects, a `Dataset`, or a list of any of them."""
@@ -91,7 +99,7 @@ class Model:
 
     def stream(self, inputs: Any) -> Iterator[Prediction]:
         """Like `predict`, but in batches, so that memory does not grow with the input."""
-        samples = map(self.card.domain.admit, reading.stream(inputs))
+        samples = map(self.admit, reading.stream(inputs))
         featurised = progress(self.featurizer.each(samples), "Predicting")
         small = (self._predict(batch) for batch in self._batches(featurised))
         return map(Prediction.concatenate, batched(small, 32))

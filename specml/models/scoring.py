@@ -76,7 +76,7 @@ class Comparison:
         self.reference = {k: np.stack([r[k] for r in references])[good] for k in references[0]}
         self.predicted = {k: v[good] for k, v in prediction.scalars.items()}
         spectra = {
-            "spectrum": prediction.spectrum and prediction.spectrum.values,
+            "spectrum": prediction.spectrum.values if prediction.spectrum else None,
             "spectrum_std": prediction.spectrum_std,
             "tensor": prediction.tensor,
         }

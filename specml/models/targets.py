@@ -58,16 +58,14 @@ class Targets(BaseModel):
             grid, quantity = source.grid, source.quantity  # type: ignore[assignment]
             line = line or (ELECTRONIC_LINE if quantity == OSCILLATOR_STRENGTH else None)
         grid = settings.grid.build() if settings.grid else grid
-        dipoles = isinstance(source, Sticks) and source.dipoles is not None and not settings.binned
-        if settings.component != "average" and not dipoles:
-            raise InputError(f"the {settings.component} component needs sticks with dipoles")
+        tensor = settings.tensor and not settings.binned and any(map(_has_tensor, samples))
         return cls(
             points=grid.points.tolist(),
             unit=grid.unit,
             quantity=quantity,
             line=line,
             component=settings.component,
-            tensor=settings.tensor and dipoles,
+            tensor=tensor,
             levels=settings.levels,
             scalars=scalars,
         )
@@ -101,11 +99,11 @@ class Targets(BaseModel):
         sticks, arrays = sample.sticks, {}
         if self.tensor or self.row is not None:
             arrays["tensor"] = np.full((6, len(grid)), np.nan)
-        if arrays and sticks and sticks.dipoles is not None:
+        if arrays and sticks and _has_tensor(sample):
             tensor = arrays["tensor"] = sticks.broaden_tensor(grid, self.line).values
             values = tensor[:3].mean(0) if self.row is None else tensor[self.row]
         elif self.row is not None:
-            raise InputError(f"the {self.component} component needs sticks with dipoles")
+            raise InputError(f"the {self.component} component needs dipoles and coordinates")
         elif sticks:
             binned = self.quantity == "per_bin"
             values = self._converted(
@@ -125,11 +123,18 @@ class Targets(BaseModel):
         return (spectrum.to(str(self.quantity)) if both_known else spectrum).values
 
 
+def _has_tensor(sample: Sample) -> bool:
+    """Dipoles mean something only beside the coordinates that they were computed for."""
+    return bool(
+        sample.sticks and sample.sticks.dipoles is not None and sample.positions is not None
+    )
+
+
 def _levels(sample: Sample) -> np.ndarray:
     """Orbital energies in hartree, with the gap in the middle: all that are known, or the two."""
     levels = np.full(2 * LEVELS, np.nan)
-    if sample.orbital_energies is not None:
-        occupied = (valence_electrons(sample.geometry[0]).sum() - sample.charge) // 2
+    if sample.orbital_energies is not None and sample.numbers is not None:
+        occupied = (valence_electrons(sample.numbers).sum() - sample.charge) // 2
         padded = np.pad(sample.orbital_energies, LEVELS, constant_values=np.nan)
         levels = padded[occupied : occupied + 2 * LEVELS]
     elif abs(homo := sample.scalar("homo")) < 2:
@@ -145,4 +150,4 @@ def _is_numeric(name: str, samples: Sequence[Sample], strict: bool) -> bool:
             votes += [] if math.isnan(sample.scalar(name)) else [True]
         except InputError:
             votes.append(False)
-    return bool(votes) and (all(votes) if strict else np.mean(votes) > 0.5)
+    return bool(votes) and (all(votes) if strict else 2 * sum(votes) > len(votes))

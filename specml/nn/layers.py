@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -55,6 +56,5 @@ class Blocks(nn.ModuleList):
     def runners(self) -> list[Callable[..., Any]]:
         if not (self.recompute and self.training):
             return list(self)
-        return [
-            lambda *x, block=block: checkpoint(block, *x, use_reentrant=False) for block in self
-        ]
+        # Stopping early raises an exception, which TorchScript inside e3nn cannot pass on.
+        return [partial(checkpoint, block, use_reentrant=False, early_stop=False) for block in self]

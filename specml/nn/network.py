@@ -32,10 +32,9 @@ class Network(nn.Module):
     def __init__(self, encoder: nn.Module, head: nn.Module | None, outputs: Outputs) -> None:
         super().__init__()
         self.encoder, self.head, self.outputs = encoder, head, outputs
-        width, count = encoder.width, 1 + len(outputs.scalars)
-        assert isinstance(width, int)
+        assert isinstance(encoder.width, int)
+        width, count = encoder.width + getattr(head, "clues", 0), 1 + len(outputs.scalars)
         self.absolute = getattr(head, "is_absolute", False)
-        width += getattr(head, "clues", 0)
         self.regressor = zeroed(mlp(width, HIDDEN, count))
         self.doubt = zeroed(mlp(width + BANDS * bool(head), HIDDEN, BANDS + count - 1))
         self.register_buffer("mean", torch.zeros(count))
@@ -50,7 +49,8 @@ class Network(nn.Module):
         encoding = encoding if isinstance(encoding, Encoding) else Encoding(encoding)
         predicted = self.head(encoding, batch) if self.head else {}
         clues = [encoding.molecules, *([predicted.pop("clues")] if "clues" in predicted else [])]
-        values = self.regressor(torch.cat(clues, 1)).float() * self.deviation + self.mean
+        values = self.regressor(torch.cat(clues, 1)).float() * self.deviation
+        values = values + self._anchors(predicted, len(values))
         predicted["scalars"] = values[:, 1:]
         if self.head:
             total = predicted["spectrum"].sum(1, keepdim=True)
@@ -74,6 +74,16 @@ class Network(nn.Module):
             predicted["spectrum_std"] = 0.1 * relative[:, 0] * (spectrum + floor)
         return predicted
 
+    def _anchors(self, predicted: Batch, count: int) -> Tensor:
+        """What the regression corrects: the head's estimate where it has one, or else the mean."""
+        anchors = self.mean.repeat(count, 1)
+        estimates = {key: predicted.pop(key) for key in list(predicted) if key.startswith("anchor")}
+        for column, name in enumerate(self.outputs.scalars, 1):
+            in_electronvolts = 1 < self.mean[column] < 20  # a user's own column may not be
+            if f"anchor {name}" in estimates and in_electronvolts:
+                anchors[:, column] = estimates[f"anchor {name}"]
+        return anchors
+
     @torch.no_grad()
     def standardise(
         self, sizes: Tensor, spectra: Tensor | None, scalars: Tensor, loss: str
@@ -81,13 +91,10 @@ class Network(nn.Module):
         """Take the statistics of the training targets, in which NaN is a mask."""
         log_scale, log_size = torch.zeros(len(sizes)), sizes.float().log()
         if spectra is not None:
-            shapes = spectra / spectra.nanmean(1, keepdim=True)
-            mean = shapes.nanmean(0).nan_to_num()
-            mean_shape = mean / mean.sum()
+            mean_shape, scales = _mean_shape(spectra)
             baseline = distances.loss(loss, mean_shape.expand_as(spectra), spectra).mean()
-            self.baseline_loss.copy_(baseline if baseline > 0 else 1)
-            covered = (mean_shape * ~spectra.isnan()).sum(1)
-            log_scale = (spectra.nansum(1) / covered).log()
+            self.baseline_loss.fill_(float(baseline) if baseline > 0 else 1)
+            log_scale = scales.log()
             self.mean_spectrum.copy_(mean_shape * log_scale.exp().mean())
             spread = log_size - log_size.mean()
             slope = (spread * log_scale).sum() / spread.square().sum().clamp(min=1e-3)
@@ -101,3 +108,16 @@ class Network(nn.Module):
         self.deviation[0].clamp_(min=0.05)
         if self.absolute:
             self.mean[0] = 0
+
+
+def _mean_shape(spectra: Tensor) -> tuple[Tensor, Tensor]:
+    """The mean unit-sum shape, and each spectrum's α, which counts what its mask hides.
+
+    Under masks each depends on the other, so the two are refined in turn.
+    """
+    known, shape = ~spectra.isnan(), torch.ones(spectra.shape[1]) / spectra.shape[1]
+    for _ in range(1 if known.all() else 30):
+        scales = spectra.nansum(1) / (shape * known).sum(1)
+        shape = (spectra / scales[:, None]).nanmean(0).nan_to_num()
+        shape = shape / shape.sum()
+    return shape, scales

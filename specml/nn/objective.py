@@ -41,7 +41,7 @@ def losses(
             pair = polarised(predicted["tensor"]), polarised(batch["tensor"])
             given = ~batch["tensor"][:, 0, 0].isnan()
             pair = pair[0], torch.where(given[:, None], pair[1], pair[0].detach())
-            shape = (shape + distances.loss(settings.loss, *pair)) / 2
+            shape = torch.where(given, (shape + distances.loss(settings.loss, *pair)) / 2, shape)
         terms["shape"] = shape / network.baseline_loss
         scale = ((spectrum * known).sum(1) / reference.nansum(1)).log() / network.deviation[0]
         terms["scale"] = settings.scale_weight * _huber(scale)

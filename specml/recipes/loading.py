@@ -12,7 +12,7 @@ from specml.files import PathLike, lines
 from specml.recipes.registry import ENCODERS
 from specml.recipes.schema import Recipe, TrainingSettings
 
-DEFAULT_RECIPE = "schnet"
+DEFAULT_RECIPE = "hamiltonian"
 NAMED = Path(__file__).parent / "named"
 MAX_BASES = 10
 
@@ -43,6 +43,12 @@ def load_recipe(
     except ValidationError as error:
         causes = "; ".join(f"{'.'.join(map(str, e['loc']))}: {_cause(e)}" for e in error.errors())
         raise InputError(f"recipe {file or tree.get('name', source)}: {causes}") from None
+
+
+def names_an_encoder(file: PathLike) -> bool:
+    """Whether a file is a whole recipe, and not only changes to one."""
+    encoder = _read(Path(file)).get("encoder")
+    return isinstance(encoder, dict) and "name" in encoder
 
 
 def _cause(error: Mapping[str, Any]) -> str:

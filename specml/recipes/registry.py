@@ -48,7 +48,7 @@ class Registry:
     def options(self, part: Part) -> dict[str, Any]:
         """A part's options with defaults filled in, checked against its keyword arguments."""
         constructor = self[part.name].__init__
-        types = get_type_hints(constructor)
+        types = get_type_hints(constructor, include_extras=True)
         options = {
             name: parameter.default
             for name, parameter in inspect.signature(constructor).parameters.items()

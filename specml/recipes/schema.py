@@ -69,6 +69,7 @@ class TrainingSettings(Section):
     scale_weight: NonNegativeFloat = 1.0
     scalar_weight: NonNegativeFloat = 0.2
     level_weight: NonNegativeFloat = 1.0
+    conformers: float = Field(0.0, ge=0, le=1)
     rotate: bool = False
     checkpoint_activations: bool = False
     seed: int = Field(0, ge=0)

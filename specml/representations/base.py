@@ -10,7 +10,6 @@ from specml.data.sample import Features, Sample
 class Representation:
     """Subclasses take their options as keyword arguments with defaults."""
 
-    needs_geometry = True
     needs_density = False
     atoms_per_batch = 1000  # when predicting
 

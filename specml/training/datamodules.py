@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,7 @@ from specml.models.features import Featurizer
 from specml.models.targets import Targets
 from specml.nn import rotation
 from specml.nn.layers import Batch
-from specml.progress import progress
+from specml.progress import in_threads, progress
 from specml.recipes import Recipe, load_recipe
 
 
@@ -48,15 +49,29 @@ class SpectraDataModule(lightning.LightningDataModule):
             data = getattr(self.split, part)
             known = (sample for sample in data if not self.domain.admit(sample).error)
             rows = progress(self.featurizer.each(known), f"Preparing {part}", len(data))
-            self._examples[part] = [self.keep(self._example(*row)) for row in rows]
+            self._examples[part] = [self._example(*row) for row in rows]
             if part != "test" and not self._examples[part]:
                 raise InputError(f"every {part} molecule has an element that no training one has")
         return self._examples[part]
 
+    @cached_property
+    def stand_ins(self) -> dict[int, Features]:
+        """Features of training molecules as made from their SMILES, by index of the example.
+
+        Training on these with the true geometry's targets teaches a model what a force field gets
+        wrong, and how little one conformer says about the fine structure.
+        """
+        if not self.recipe.training.conformers:
+            return {}
+        found = in_threads(
+            self.featurizer.stand_in, progress(self.split.train, "Making conformers")
+        )
+        return {index: features for index, features in enumerate(found) if features}
+
     def _example(self, sample: Sample, features: Features) -> Features:
         if sample.error:
             raise InputError(f"{sample.where}: {sample.error}")
-        return features | self.targets.of(sample)
+        return self.keep(features | self.targets.of(sample))
 
     def keep(self, example: Features) -> Features:
         """What stays in memory of an example."""
@@ -65,6 +80,14 @@ class SpectraDataModule(lightning.LightningDataModule):
     def fetch(self, kept: Features) -> Features:
         """The inverse of `keep`."""
         return kept
+
+    def calibration_set(self) -> Dataset:
+        """The validation split, in each form in which the model learns to see molecules."""
+        samples, key = list(self.split.val), self.featurizer.key
+        if self.recipe.training.conformers:
+            pairs = zip(samples, list(in_threads(self.featurizer.stand_in, samples)), strict=True)
+            samples = samples + [replace(s.as_typed(), features={key: f}) for s, f in pairs if f]
+        return Dataset(samples)
 
     def train_dataloader(self) -> DataLoader[Batch]:
         return self._loader("train", shuffle=True)
@@ -88,7 +111,11 @@ class SpectraDataModule(lightning.LightningDataModule):
         sampler = BatchShares(
             len(examples), settings.batch_size, settings.seed if shuffle else None
         )
-        return DataLoader(_Batches(self, examples), batch_size=None, sampler=sampler)
+        return DataLoader(
+            _Batches(self, examples, self.stand_ins if shuffle else {}),
+            batch_size=None,
+            sampler=sampler,
+        )
 
 
 class GeometryDataModule(SpectraDataModule):
@@ -112,15 +139,25 @@ class DensityDataModule(SpectraDataModule):
 
 
 class _Batches(torch.utils.data.Dataset[Batch]):
-    def __init__(self, module: SpectraDataModule, examples: list[Features]) -> None:
-        self.module, self.examples = module, examples
+    def __init__(
+        self, module: SpectraDataModule, examples: list[Features], stand_ins: dict[int, Features]
+    ) -> None:
+        self.module, self.examples, self.stand_ins = module, examples, stand_ins
 
     def __getitem__(self, indices: Sequence[int]) -> Batch:
-        examples = [self.module.fetch(self.examples[index]) for index in indices]
+        examples = [self._example(index) for index in indices]
         batch = self.module.featurizer.representation.collate(examples) | {
             "index": np.array(indices)
         }
         return {name: torch.from_numpy(array) for name, array in batch.items()}
+
+    def _example(self, index: int) -> Features:
+        example = self.module.fetch(self.examples[index])
+        if index in self.stand_ins and torch.rand(()) < self.module.recipe.training.conformers:
+            example = example | self.stand_ins[index]
+            if "tensor" in example:  # it belongs to the other frame
+                example["tensor"] = np.full_like(example["tensor"], np.nan)
+        return example
 
 
 class BatchShares(DistributedSampler[Any]):
@@ -131,8 +168,8 @@ class BatchShares(DistributedSampler[Any]):
     """
 
     def __init__(self, count: int, batch_size: int, seed: int | None) -> None:
-        shared = torch.distributed.is_available() and torch.distributed.is_initialized()
-        super().__init__(range(count), *((None, None) if shared else (1, 0)), seed=seed or 0)  # type: ignore[arg-type]
+        processes, rank = (None, None) if torch.distributed.is_initialized() else (1, 0)
+        super().__init__(range(count), processes, rank, seed=seed or 0)  # type: ignore[arg-type]
         self.count, self.shuffle = count, seed is not None
         self.batch_size = max(batch_size, self.num_replicas)
 

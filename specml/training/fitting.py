@@ -23,10 +23,13 @@ from specml.io.reading import read
 from specml.models.calibration import calibrate
 from specml.models.loading import load
 from specml.models.model import OWN_ENCODER, Model
-from specml.models.scoring import Comparison
+from specml.models.scoring import evaluate
 from specml.recipes import DEFAULT_RECIPE, ENCODERS, HEADS, REPRESENTATIONS, Recipe, load_recipe
+from specml.recipes.loading import names_an_encoder
+from specml.recipes.schema import Part, SplitSettings, TargetSettings
 from specml.training.callbacks import AtomicCheckpoints, EpochLines, KeepBest
 from specml.training.datamodules import SpectraDataModule
+from specml.training.fine_tuning import inherit
 from specml.training.module import SpectraModule
 from specml.training.run_folder import RunFolder
 
@@ -55,71 +58,56 @@ def train(
     `settings`, and keywords of the training section (`epochs`, `loss`) change it, in that order.
     `start_from` fine-tunes a model. With `out`, the run is logged there and can `resume`.
     """
-    folder, leader = RunFolder(out) if out else None, rank_zero_only.rank == 0  # type: ignore[attr-defined]
-    if resume and overwrite:
-        raise InputError("a run cannot both resume and be overwritten")
+    folder = RunFolder(out, resume, overwrite) if out else None
     if resume and not folder:
         raise InputError("resuming needs the run's folder")
-    resume = bool(resume and folder and folder.recipe.exists())
-    if folder and leader and not (resume or overwrite):
-        folder.check_free()
-    source = load(start_from) if start_from and not isinstance(start_from, Model) else start_from
-    encoder = model if isinstance(model, nn.Module) else None
-    if isinstance(model, nn.Module):
-        model = Recipe.model_validate({"encoder": {"name": OWN_ENCODER}})
-    elif model is None and folder and resume:
-        model = folder.recipe
-    elif model is None and isinstance(source, Model):
-        model = load_recipe(
-            source.recipe, {"split": Recipe.model_fields["split"].default.model_dump()}
-        )
-    elif model is None:
-        model, recipe = recipe or DEFAULT_RECIPE, None
-    plan = _spelled_out(load_recipe(model, {**(settings or {}), **training}, recipe))
+    source = start_from if isinstance(start_from, Model | None) else load(start_from)
+    if model is None and folder and resume and (folder.recipe.exists() or not (source or recipe)):
+        model = folder.saved_recipe()
+    plan = _plan(model, source, recipe, {**(settings or {}), **training})
+    hardware = {"accelerator": accelerator, "devices": devices, "num_nodes": num_nodes}
 
     with _quiet_lightning():
-        datamodule = SpectraDataModule.for_recipe(read(data), plan)
-        hardware = {"accelerator": accelerator, "devices": devices, "num_nodes": num_nodes}
         best = KeepBest()
         trainer = _trainer(plan, folder, best, precision=precision, **hardware)
-        module = SpectraModule.for_data(datamodule, encoder)
-        if isinstance(source, Model):
-            _inherit(module.model, source)
-        digest = _digest(datamodule)
-        checkpoint = folder.checkpoint if folder and resume and folder.checkpoint.exists() else None
-        if folder and leader:
-            if checkpoint:
-                folder.check_same(plan, digest)
-            elif overwrite:
-                folder.clear()
-            folder.begin(plan, digest)
-        if leader:
-            sizes = ", ".join(
-                f"{len(part):,} {name}" for name, part in datamodule.split._asdict().items()
-            )
-            learned = ", ".join(
-                ["the spectrum"] * bool(datamodule.targets.grid) + datamodule.targets.scalars
-            )
-            log.info(
-                f"Training {plan.name} ({module.model.parameters:,} parameters) for {learned}: {sizes}"
-            )
+        datamodule = SpectraDataModule.for_recipe(read(data), plan)
+        module = SpectraModule.for_data(datamodule, model if isinstance(model, nn.Module) else None)
+        if source:
+            inherit(module.model, source)
+        checkpoint = folder.begin(plan, _digest(datamodule)) if folder else None
+        _announce(module.model, datamodule)
         trainer.fit(module, datamodule, ckpt_path=checkpoint, weights_only=True)
 
     trained = module.model
-    validation = Comparison(trained, datamodule.split.val)
-    calibrate(validation)
-    trained.card.scores = {"val": validation.scores()}
+    calibrate(trained, datamodule.calibration_set())
+    trained.card.scores = {"val": evaluate(trained, datamodule.split.val)}
     trained.card.provenance |= {
         "specml": specml.__version__,
         "training_molecules": len(datamodule.split.train),
         "epochs": trainer.current_epoch,
         "best_epoch": best.best["epoch"],
-        "seconds": round(module.seconds, 1),
-        "cpu_seconds": round(module.cpu_seconds, 1),
+        "seconds": round(module.seconds, 3),
+        "cpu_seconds": round(module.cpu_seconds, 3),
     }
     if folder and trainer.is_global_zero:
         trained.save(folder.model)
     return trained
+
+
+def _plan(
+    model: Recipe | PathLike | nn.Module | None,
+    source: Model | None,
+    file: PathLike | None,
+    settings: Mapping[str, Any],
+) -> Recipe:
+    if isinstance(model, nn.Module):
+        model = Recipe(encoder=Part(name=OWN_ENCODER))
+    elif model is None and source:  # the old model's parts, for whatever the new data holds
+        target = TargetSettings(tensor=source.recipe.target.tensor, levels=source.targets.levels)
+        model = source.recipe.model_copy(update={"split": SplitSettings(), "target": target})
+    elif model is None:  # a file without an encoder changes the default recipe
+        model, file = (file, None) if file and names_an_encoder(file) else (DEFAULT_RECIPE, file)
+    return _spelled_out(load_recipe(model, settings, file))
 
 
 def _spelled_out(recipe: Recipe) -> Recipe:
@@ -128,6 +116,12 @@ def _spelled_out(recipe: Recipe) -> Recipe:
         needed = getattr(ENCODERS[recipe.encoder.name], "representation", None)
         if needed and needed not in recipe.representation.name:
             raise InputError(f"the encoder {recipe.encoder.name} needs the representation {needed}")
+    if recipe.training.conformers and (
+        recipe.representation.name != "geometry" or recipe.target.component != "average"
+    ):
+        recipe = load_recipe(
+            recipe, {"conformers": 0}
+        )  # a stand-in has another frame and no density
     registries = {"representation": REPRESENTATIONS, "encoder": ENCODERS, "head": HEADS}
     parts = {section: getattr(recipe, section) for section in registries}
     options = {
@@ -179,36 +173,12 @@ def _trainer(
         raise InputError(f"cannot train on this hardware: {error}") from None
 
 
-def _inherit(model: Model, source: Model) -> None:
-    """Take the encoder's weights, and those of each head that still predicts the same thing."""
-    if model.recipe.encoder.name != source.recipe.encoder.name:
-        raise InputError(
-            f"a {source.recipe.encoder.name} model cannot start a {model.recipe.encoder.name}"
-        )
-    try:
-        model.network.encoder.load_state_dict(source.network.encoder.state_dict())
-    except RuntimeError:
-        raise InputError(
-            "to be fine-tuned, the encoder must keep its sizes and, for MACE, its elements"
-        ) from None
-    old, new = source.network, model.network
-    same_axis = (source.targets.grid, source.targets.tensor) == (
-        model.targets.grid,
-        model.targets.tensor,
-    )
-    if (
-        old.head
-        and new.head
-        and source.recipe.head == model.recipe.head
-        and (same_axis or getattr(new.head, "any_grid", False))
-    ):
-        new.head.load_state_dict(old.head.state_dict())
-    if source.targets.model_dump() == model.targets.model_dump():
-        new.regressor.load_state_dict(old.regressor.state_dict())
-        new.mean, new.deviation, new.size_power = (
-            b.clone() for b in (old.mean, old.deviation, old.size_power)
-        )
-    model.card.provenance["fine_tuned_from"] = source.recipe.name
+@rank_zero_only
+def _announce(model: Model, data: SpectraDataModule) -> None:
+    sizes = ", ".join(f"{len(part):,} {name}" for name, part in data.split._asdict().items())
+    learned = ", ".join(["the spectrum"] * bool(data.targets.grid) + data.targets.scalars)
+    log.info(f"Training {model.recipe.name} ({model.parameters:,} parameters) on {sizes}")
+    log.info(f"It learns {learned}")
 
 
 def _digest(data: SpectraDataModule) -> str:

@@ -1,5 +1,6 @@
 """The LightningModule around any network."""
 
+import logging
 import math
 import time
 from collections.abc import Mapping
@@ -14,8 +15,10 @@ from torchmetrics import MeanMetric
 from specml.models.model import Card, Model, fingerprints
 from specml.nn import distances, objective
 from specml.nn.layers import Batch, Blocks
+from specml.recipes import HEADS, load_recipe
 from specml.training.datamodules import SpectraDataModule
 
+log = logging.getLogger(__name__)
 WARM_UP = 0.05  # of the run
 
 
@@ -46,7 +49,10 @@ class SpectraModule(lightning.LightningModule):
     @classmethod
     def for_data(cls, data: SpectraDataModule, encoder: nn.Module | None = None) -> "SpectraModule":
         """A fresh model for the data module's recipe, scaled to its training targets."""
-        recipe = data.recipe
+        recipe, outputs = data.recipe, data.targets.outputs
+        if outputs.grid and not getattr(HEADS[recipe.head.name], "suits", bool)(outputs):
+            log.warning(f"The {recipe.head.name} head does not cover this grid: using softmax.")
+            recipe = load_recipe(recipe, {"head.name": "softmax"})
         for name in (recipe.training.loss, *recipe.training.metrics):
             distances.is_similarity(name)  # an unknown name fails before the slow part
         levels = sorted({sample.level for sample in data.split.train.headers()} - {""})
@@ -129,9 +135,11 @@ class SpectraModule(lightning.LightningModule):
         seeds = np.random.SeedSequence([self.settings.seed, self.current_epoch, self.global_rank])
         torch.manual_seed(int(seeds.generate_state(1)[0]))
 
-    def on_train_batch_start(self, batch: Batch, batch_idx: int) -> None:
+    def on_train_batch_end(self, outputs: Any, batch: Batch, batch_idx: int) -> None:
         self.cpu_seconds = time.process_time() - self._cpu_start
         self.seconds = time.perf_counter() - self._start
+
+    def on_train_batch_start(self, batch: Batch, batch_idx: int) -> None:
         done = (self.global_step + 0.5) / self.trainer.estimated_stepping_batches
         if minutes := self.settings.cpu_minutes:
             done = max(done, self.cpu_seconds / 60 / minutes)
@@ -143,7 +151,7 @@ class SpectraModule(lightning.LightningModule):
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         parameters = list(self.network.parameters())
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": [p for p in parameters if p.ndim > 1]},
             {"params": [p for p in parameters if p.ndim <= 1], "weight_decay": 0.0},
         ]

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import yaml
+from lightning.pytorch.utilities import rank_zero_only
 
 from specml.errors import InputError, some
 from specml.files import PathLike, write_text
@@ -14,24 +15,45 @@ MAY_CHANGE = ("epochs", "cpu_minutes", "patience", "checkpoint_activations")  # 
 
 
 class RunFolder:
-    def __init__(self, path: PathLike) -> None:
-        self.path = Path(path)
+    """Only the leading process checks and writes: the others start when the folder is in use."""
+
+    def __init__(self, path: PathLike, resume: bool, overwrite: bool) -> None:
+        self.path, self.resume, self.overwrite = Path(path), resume, overwrite
         self.recipe, self.checkpoint = self.path / "recipe.yaml", self.path / "last.ckpt"
         self.data, self.logs = self.path / "data.sha256", self.path / "logs"
         self.model = self.path / MODEL_FILE
+        self._check_free()
 
-    def check_free(self) -> None:
-        if self.path.is_file() or any(not p.name.startswith(".") for p in self.path.glob("*")):
+    def saved_recipe(self) -> Path:
+        if not self.recipe.exists():
+            raise InputError(f"{self.path} holds no run to resume: name the --model to start one")
+        return self.recipe
+
+    def begin(self, recipe: Recipe, digest: str) -> Path | None:
+        """Record the run's recipe and data, and return the checkpoint to go on from, if any."""
+        resuming = self.resume and self.checkpoint.exists()
+        if resuming:
+            self._check_same(recipe, digest)
+        self._write(recipe, digest)
+        return self.checkpoint if resuming else None
+
+    @rank_zero_only
+    def _check_free(self) -> None:
+        if self.resume and self.overwrite:
+            raise InputError("a run cannot both resume and be overwritten")
+        if self.resume and self.model.exists() and not self.checkpoint.exists():
+            raise InputError(f"{self.path} has a finished model, but no checkpoint to resume from")
+        used = any(not path.name.startswith(".") for path in self.path.glob("*"))
+        if used and not (self.overwrite or (self.resume and self.recipe.exists())):
             raise InputError(
-                f"{self.path} already exists: continue it with --resume, replace it with "
+                f"{self.path} already exists: continue its run with --resume, replace it with "
                 "--overwrite, or choose another folder"
             )
 
-    def check_same(self, recipe: Recipe, digest: str) -> None:
-        """A run resumes only with the recipe and the data that it began with."""
+    def _check_same(self, recipe: Recipe, digest: str) -> None:
         old, new = (
-            r.model_dump(mode="json", exclude={"name", "description"})
-            for r in (load_recipe(self.recipe), recipe)
+            each.model_dump(mode="json", exclude={"name", "description"})
+            for each in (load_recipe(self.recipe), recipe)
         )
         changed = [
             f"{section}.{key}"
@@ -44,13 +66,12 @@ class RunFolder:
         if self.data.read_text() != digest:
             raise InputError(f"{self.path} cannot resume: it began with other data")
 
-    def clear(self) -> None:
-        """Remove what a run writes, and nothing of the user's."""
-        for file in (self.checkpoint, self.model):
-            file.unlink(missing_ok=True)
-        for logs in self.logs.glob("version_*"):
-            shutil.rmtree(logs)
-
-    def begin(self, recipe: Recipe, digest: str) -> None:
+    @rank_zero_only
+    def _write(self, recipe: Recipe, digest: str) -> None:
+        if self.overwrite:  # remove what a run writes, and nothing of the user's
+            self.checkpoint.unlink(missing_ok=True)
+            self.model.unlink(missing_ok=True)
+            for logs in self.logs.glob("version_*"):
+                shutil.rmtree(logs)
         write_text(self.recipe, yaml.safe_dump(recipe.model_dump(mode="json"), sort_keys=False))
         write_text(self.data, digest)

@@ -11,7 +11,8 @@ QUICK = ["--set", "encoder.hidden=8", "--set", "encoder.interactions=1", "--epoc
 
 
 def test_help_loads_nothing_heavy():
-    code = "import sys, specml_cli; specml_cli.main(['--help'], standalone_mode=False); print(*sys.modules)"
+    code = "import sys, specml_cli; specml_cli.main(['--help'], standalone_mode=False);"
+    code += "print(*sys.modules)"
     assert not {"torch", "numpy", "rdkit"} & set(python(code).split())
 
 

@@ -54,11 +54,10 @@ def with_blobs(atoms):
     counts = (np.ptp(atoms.positions, axis=0) / step + 21).astype(int)
     points = origin + step * np.indices(counts).transpose(1, 2, 3, 0)
     squares = ((points[..., None, :] - atoms.positions) ** 2).sum(-1)
-    values = (
-        np.exp(-squares / 0.32)
-        @ valence_electrons(atoms.numbers)
-        * (0.529177**2 / 0.32 / np.pi) ** 1.5
-    )
+    widths = 0.4 - 0.01 * atoms.numbers
+    heights = valence_electrons(atoms.numbers) * (0.529177**2 / widths / np.pi) ** 1.5
+    values = np.exp(-squares / widths) @ heights
+    sample = replace(sample, smiles=sample.smiles or f"[{atoms.symbols}]")  # a lone atom
     return replace(sample, density=Volume(origin, step, lambda: values))
 
 
@@ -76,6 +75,13 @@ def assert_same(a, b, tolerance=3e-3):
 def geometric(model):
     if model.featurizer.representation.needs_density:
         pytest.skip("a CNN on a fixed grid has this only as far as training teaches it")
+    return model
+
+
+@pytest.fixture
+def spatial(model):
+    if model.recipe.representation.name == "fingerprint":
+        pytest.skip("a bond graph has no distances")
     return model
 
 
@@ -117,7 +123,7 @@ def test_batch_equals_single(model):
         )
 
 
-def test_smooth_cutoff(geometric):
+def test_smooth_cutoff(geometric, spatial):
     def with_neighbour(distance):
         return Atoms("N2N2", [[-1.1, 0, 0], [0, 0, 0], [distance, 0, 0], [distance + 1.1, 0, 0]])
 
@@ -133,7 +139,7 @@ def test_a_lone_atom(model):
     assert not np.allclose(carbon["scalars"], oxygen["scalars"])
 
 
-def test_geometry_matters(model):
+def test_geometry_matters(model, spatial):
     atoms = molecule("CH3OH")
     stretched = Atoms(atoms.numbers, atoms.positions * 1.1)
     assert (
@@ -165,7 +171,7 @@ def test_mixed_precision_and_checkpointing(model, tiny):
         with torch.autocast("cpu", precision, enabled=precision is not None):
             spectrum = model.network.train()(batch)["spectrum"]
         assert spectrum.dtype == torch.float32
-        weights = list(blocks[0].parameters())
+        weights = list(model.network.encoder.parameters())
         found = torch.autograd.grad(spectrum[:, 500:700].log().mean(), weights, allow_unused=True)
         return torch.cat([g.flatten() for g in found if g is not None])
 

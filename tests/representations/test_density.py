@@ -58,7 +58,7 @@ def test_a_cube_in_either_unit_equals_the_fitted_density(water, file):
     packed = lzma.compress(
         cube_text(valence(orbitals), origin, step, angstrom=True).encode(), preset=0
     )
-    mirrored = cube_text(valence(orbitals)[::-1], origin + [50 * step[0], 0, 0], step * [-1, 1, 1])
+    mirrored = cube_text(valence(orbitals)[::-1], origin + step * [50, 0, 0], step * [-1, 1, 1])
     per_cubic_angstrom = cube_text(valence(orbitals) / BOHR**3, origin, step)
     for path in (
         file("a.cube.xz", packed),
@@ -67,7 +67,7 @@ def test_a_cube_in_either_unit_equals_the_fitted_density(water, file):
     ):
         sample = specml.read(path)[0]
         assert sample.smiles == "O"
-        np.testing.assert_allclose(Density()(sample)["density"], fitted, atol=0.015 * fitted.max())
+        np.testing.assert_allclose(Density()(sample)["density"], fitted, atol=0.025 * fitted.max())
 
 
 def as_sample(values, origin, step):

@@ -176,7 +176,8 @@ def test_a_featurised_file_trains_without_chemistry_packages(tiny, tmp_path, rec
     code = (
         "import sys; sys.modules.update(dict.fromkeys(['rdkit', 'ase', 'pyscf', 'mace']));"
         "import specml; m = specml.train(sys.argv[1], sys.argv[2], epochs=1, accumulate=2,"
-        "precision='bf16-mixed', checkpoint_activations=True); print(m.card.scores['val']['pearson'])"
+        "precision='bf16-mixed', checkpoint_activations=True);"
+        "print(m.card.scores['val']['pearson'])"
     )
     assert float(python(code, tmp_path / "a.h5", recipe).split()[-1]) > 0.5
 

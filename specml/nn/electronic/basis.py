@@ -83,7 +83,7 @@ class Basis:
         return decay * (self._s * (1 - pull) ** 1.5), pull
 
     def probes(self, atoms: slice) -> Tensor:
-        """The matrix of each of the `PROBES` on these atoms, [functions, functions, atoms × probes]."""
+        """The matrices of the `PROBES` on these atoms, [functions, functions, atoms × probes]."""
         weight, pull = self._wells(PROBES, atoms)
         shift = (
             _lift(self.centres[:, atoms], 1)[..., None] - _lift(self._point, 1)[:, None]

@@ -58,7 +58,7 @@ def solve(basis: Basis, depths: Tensor, nonlocal_part: Tensor, occupied: int) ->
     hamiltonian = local.float() + shells.flatten(0, 1).T @ (nonlocal_part @ shells).flatten(0, 1)
     energies, vectors = _Eigh.apply(hamiltonian)
 
-    # High orbitals hardly respond. They fade out, so that the spectrum stays smooth in the geometry.
+    # High orbitals hardly respond. They fade out, which keeps the spectrum smooth.
     presence = ((CEILING - energies.detach()) / 0.2).clamp(0, 1)
     vectors = (vectors * presence)[:, : max(occupied + 1, int(presence.count_nonzero()))]
     coefficients = inverse.float().T @ vectors

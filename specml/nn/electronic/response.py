@@ -29,7 +29,7 @@ def stiffness(positions: Tensor) -> Tensor:
 
 
 def couplings(orbitals: Orbitals, positions: Tensor, softening: Tensor) -> Tensor:
-    """Each transition's dipole, and its coupling to a few collective modes: [channels, transitions].
+    """Each transition's dipole and its coupling to the collective modes, [channels, transitions].
 
     The modes are the potentials that a uniform field induces. Transitions interact only through
     them, which keeps nearly all of the screening. `softening` [atoms, 1 + probes] weakens the
@@ -86,9 +86,13 @@ class Absorption(nn.Module):
         for name, index in {"rows": rows, "columns": columns, "square": square.flatten()}.items():
             self.register_buffer(name, index, persistent=False)
         self.register_buffer("nodes", torch.tensor(nodes).float(), persistent=False)
-        self.register_buffer("z", torch.view_as_real(torch.tensor(z).cfloat()), persistent=False)
         self.register_buffer(
-            "poles", torch.view_as_real(torch.tensor(poles).cfloat()).flatten(1), persistent=False
+            "z", torch.view_as_real(torch.tensor(z.astype("c8"))), persistent=False
+        )
+        self.register_buffer(
+            "poles",
+            torch.view_as_real(torch.tensor(poles.astype("c8"))).flatten(1),
+            persistent=False,
         )
         self.register_buffer("lines", torch.tensor(lines).float(), persistent=False)
 

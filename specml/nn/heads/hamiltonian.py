@@ -1,5 +1,7 @@
 """A spectrum from a learned Kohn–Sham Hamiltonian. docs/flagship.md gives the method."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -16,7 +18,7 @@ from specml.recipes import HEADS
 from specml.spectra.grid import Grid
 from specml.spectra.spectrum import DENSITIES, OSCILLATOR_STRENGTH
 from specml.spectra.sticks import ELECTRONIC_LINE
-from specml.spectra.units import ANGSTROM_PER_BOHR, jacobian
+from specml.spectra.units import ANGSTROM_PER_BOHR, EV_PER_HARTREE, jacobian
 
 # Where training starts, in hartree: the depths of the wells, then s and p terms of two shells.
 # Fitted to the orbital energies of small molecules, which they give to 0.3 eV.
@@ -36,7 +38,7 @@ BOND_CUTOFF, BOND_GAUSSIANS = 3.2, 16  # Å
 KNOTS = 26  # of the smooth corrections along the energy axis
 
 
-def _by_element(table: dict[int, tuple[float, ...]]) -> Tensor:
+def _by_element(table: Mapping[int, tuple[float, ...]]) -> Tensor:
     """A row for every element. Those without one start from their nearest relative."""
     relatives = {5: 6, 35: 17, 53: 17}
     rows = [table.get(z) or table[relatives.get(z, 16)] for z in range(layers.ELEMENTS)]
@@ -45,9 +47,10 @@ def _by_element(table: dict[int, tuple[float, ...]]) -> Tensor:
 
 @HEADS.register("hamiltonian")
 class HamiltonianHead(nn.Module):
-    """Also returns `levels` in hartree, and `clues` about them for the scalar heads."""
+    """Also returns `levels` in hartree and, for the scalar heads, `clues` and anchors in eV."""
 
     any_grid = True  # no weight depends on the grid
+    max_atoms = 200  # about ten seconds and 2 GB
     clues = 3 + len(response.THRESHOLDS)
     exponents: Tensor
     start: Tensor
@@ -58,7 +61,7 @@ class HamiltonianHead(nn.Module):
     def __init__(self, encoder: nn.Module, outputs: Outputs) -> None:
         super().__init__()
         grid, width = outputs.grid, getattr(encoder, "vector_width", None)
-        assert grid
+        assert grid and isinstance(encoder.width, int)
         if not width:
             raise InputError("the hamiltonian head needs an encoder with vectors, such as painn")
         self.outputs, self.is_absolute = outputs, outputs.quantity == OSCILLATOR_STRENGTH
@@ -131,7 +134,7 @@ class HamiltonianHead(nn.Module):
     def _nonlocal_parts(
         self, terms: Tensor, hybrids: Tensor, atoms: Tensor, vectors: Tensor, batch: Batch
     ) -> list[Tensor]:
-        """Each molecule's W: blocks on atoms that turn with their vectors, and Slater–Koster ones."""
+        """Each molecule's W: blocks on atoms that turn with them, and Slater–Koster blocks."""
         s, strength = hybrids.view(-1, 2, 2, HYBRIDS, 1).unbind(1)
         p = self.directions(vectors).mT.unflatten(1, (2, HYBRIDS))
         hybrid = torch.cat([s + 0.5, p * (1 + p.square().sum(3, keepdim=True)).rsqrt()], 3)
@@ -185,12 +188,19 @@ class HamiltonianHead(nn.Module):
         row = self.outputs.component
         spectrum = tensor[:, :3].mean(1) if row is None else tensor[:, row]
         homo, lumo = levels[:, LEVELS - 1], levels[:, LEVELS]
+        thresholds = self.absorption.thresholds(binned.detach())
         frontier = torch.stack([homo + 0.22, lumo + 0.04, lumo - homo - 0.18], 1)  # about zero
+        anchors = {
+            "lowest_excitation": lumo - homo,
+            "optical_gap": thresholds[:, 1],
+            "homo_lumo_gap": lumo - homo,
+            "ionisation_threshold": -homo,
+        }
         predicted = {
             "spectrum": torch.hypot(spectrum, 1e-4 * self.per_point),
             "levels": levels,
-            "clues": 30
-            * torch.cat([frontier, self.absorption.thresholds(binned.detach()) - 0.2], 1),
+            "clues": 30 * torch.cat([frontier, thresholds - 0.2], 1),
+            **{f"anchor {name}": EV_PER_HARTREE * value for name, value in anchors.items()},
         }
         return predicted | ({"tensor": tensor} if self.outputs.tensor else {})
 

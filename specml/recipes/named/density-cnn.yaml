@@ -3,4 +3,4 @@ representation: {name: density, shape: [28, 28, 28], spacing: 0.5, smoothing: 0.
 encoder: {name: density-cnn, channels: [32, 48, 80]}
 head: {name: softmax, hidden: [256], stride: 4}
 target: {tensor: true}
-training: {loss: kl, epochs: 40, rotate: true}
+training: {loss: kl, epochs: 30, weight_decay: 0.05, rotate: true}

@@ -5,9 +5,10 @@ head: {name: hamiltonian}
 target: {tensor: true, levels: true}
 training:
   loss: kl
-  epochs: 30
+  epochs: 24
   batch_size: 8
   learning_rate: 4.0e-3
+  conformers: 0.33
   level_weight: 0.2
-  scalar_weight: 0.05
+  scalar_weight: 0.15
   scale_weight: 0.3

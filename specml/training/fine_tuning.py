@@ -1,0 +1,26 @@
+"""Start a model from the weights of another."""
+
+from specml.errors import InputError
+from specml.models.model import Model
+
+
+def inherit(model: Model, source: Model) -> None:
+    """Take the encoder's weights, and those of each head that still predicts the same thing."""
+    old, new = source.network, model.network
+    try:
+        new.encoder.load_state_dict(old.encoder.state_dict())
+    except RuntimeError:
+        raise InputError(
+            f"fine-tuning must keep the encoder, {source.recipe.encoder.name}, with its sizes "
+            "and, for MACE, its elements"
+        ) from None
+    same_head = source.recipe.head == model.recipe.head
+    same_axis = (old.outputs.grid, old.outputs.tensor) == (new.outputs.grid, new.outputs.tensor)
+    if old.head and new.head and same_head and (same_axis or getattr(new.head, "any_grid", False)):
+        new.head.load_state_dict(old.head.state_dict())
+    if same_head and old.outputs == new.outputs:
+        new.regressor.load_state_dict(old.regressor.state_dict())
+        new.doubt.load_state_dict(old.doubt.state_dict())
+        for name in ("mean", "deviation", "size_power"):
+            getattr(new, name).copy_(getattr(old, name))
+    model.card.provenance["fine_tuned_from"] = source.recipe.name
