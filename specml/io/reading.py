@@ -67,6 +67,9 @@ def stream(inputs: Any, charge: int = 0) -> Iterator[Sample]:
 
     `charge` is for coordinates that state none.
     """
+    for source in inputs if isinstance(inputs, list | tuple) else ():
+        if isinstance(source, str) and _names_a_file(source):
+            _reader(Path(source))  # a mistyped name fails now, not after the files before it
     return _numbered(_identified(inputs, ReadOptions(targets=False), charge))
 
 

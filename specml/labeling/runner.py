@@ -18,7 +18,8 @@ from specml.errors import InputError, require, some
 from specml.files import PathLike
 from specml.io.reading import stream
 from specml.labeling.method import BASIS, LDA, Method
-from specml.progress import cores, progress
+from specml.parallel import cores
+from specml.progress import progress
 
 log = logging.getLogger(__name__)
 QUEUED = 1000  # tasks with the scheduler at a time
@@ -51,6 +52,10 @@ def label(
         raise InputError(f"cannot write {out}: a data set's name must end in .h5")
     method.check()
     samples = [replace(s, density=None, features={}) for s in stream(inputs, charge or 0)]
+    if not solvent and any(sample.solvent for sample in samples):
+        log.warning(
+            "The solvent column is not used: these are in vacuum unless --solvent is given."
+        )
     journal = Journal(out, method)
     if out.exists() and not overwrite:
         journal.adopt(samples)

@@ -14,7 +14,8 @@ from specml.data.sample import Features, Sample
 from specml.errors import InputError, require
 from specml.files import PathLike
 from specml.labeling.method import Method
-from specml.progress import in_threads, progress
+from specml.parallel import in_threads, off_thread
+from specml.progress import progress
 from specml.recipes import REPRESENTATIONS, Recipe, load_recipe
 from specml.representations.base import Representation
 
@@ -35,10 +36,15 @@ class Featurizer:
             require("pyscf", "label")
             from specml.labeling.calculation import calculate
 
+            sample = sample if sample.positions is not None else off_thread(sample.with_geometry)
+            self.representation.check(sample)
             with _ONE_CALCULATION:
                 sample = calculate(sample, Method(ground_state=True))
             if sample.error:
                 raise InputError(sample.error)
+        if sample.positions is None:
+            typed = Sample(smiles=sample.smiles, charge=sample.charge)
+            return off_thread(self.representation, typed)
         return self.representation(sample)
 
     def each(self, samples: Iterable[Sample]) -> Iterator[tuple[Sample, Features]]:
@@ -73,7 +79,7 @@ def featurize(data: Dataset, recipe: Recipe | PathLike, path: PathLike) -> Datas
 
     def with_features(row: tuple[Sample, Features]) -> Sample:
         sample, features = row[0], {featurizer.key: row[1]}
-        if plan.training.conformers:
+        if plan.stand_in_share:
             features[featurizer.stand_in_key] = featurizer.stand_in(sample)
         return replace(sample, features=sample.features | features)
 

@@ -84,3 +84,9 @@ class Recipe(Section):
     target: TargetSettings = TargetSettings()
     split: SplitSettings = SplitSettings()
     training: TrainingSettings = TrainingSettings()
+
+    @property
+    def stand_in_share(self) -> float:
+        """`training.conformers`, where it applies: a stand-in has another frame and no density."""
+        applies = (self.representation.name, self.target.component) == ("geometry", "average")
+        return self.training.conformers * applies

@@ -17,6 +17,9 @@ class Representation:
         """One molecule's arrays. Each representation gives at least `numbers` [atoms]."""
         raise NotImplementedError
 
+    def check(self, sample: Sample) -> None:
+        """Refuse what cannot be represented, before a calculation is spent on it."""
+
     def collate(self, molecules: Sequence[Features]) -> Features:
         """One batch: atoms and pairs end to end, and everything else stacked.
 

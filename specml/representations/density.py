@@ -40,10 +40,8 @@ class Density(Representation):
         self.atoms_per_batch = max(1, int(3e7 // np.prod(shape)))
 
     def __call__(self, sample: Sample) -> Features:
-        from ase.data import atomic_masses
-
         numbers, positions = sample.geometry
-        centre = np.average(positions, 0, atomic_masses[numbers])
+        centre = _centre_of_mass(numbers, positions)
         valence = valence_electrons(numbers).sum() - sample.charge
         if isinstance(sample.density, Volume):
             voxels, total = self._from_volume(
@@ -62,6 +60,11 @@ class Density(Representation):
         per_voxel = (self.spacing / ANGSTROM_PER_BOHR) ** 3
         density = voxels * (total / voxels.sum() / per_voxel)
         return self._atoms(numbers, positions - centre) | {"density": density.astype(np.float32)}
+
+    def check(self, sample: Sample) -> None:
+        offsets = sample.geometry[1] - _centre_of_mass(*sample.geometry)
+        if (np.abs(offsets) > [axis[-1] for axis in self.axes]).any():
+            raise InputError(f"the molecule does not fit the model's grid of {self._extent()}")
 
     def _atoms(self, numbers: np.ndarray, positions: np.ndarray) -> Features:
         return {"numbers": numbers.astype(np.uint8)}
@@ -151,6 +154,12 @@ class DensityAndGeometry(Density):
 
     def _atoms(self, numbers: np.ndarray, positions: np.ndarray) -> Features:
         return Geometry(self.cutoff).arrays(numbers, positions)
+
+
+def _centre_of_mass(numbers: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    from ase.data import atomic_masses
+
+    return np.average(positions, 0, atomic_masses[numbers])
 
 
 def _checked_count(voxels: np.ndarray, valence: int, electrons: int) -> float:

@@ -1,7 +1,7 @@
 """A data set, split, featurised once, and served in batches."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -22,8 +22,12 @@ from specml.models.features import Featurizer
 from specml.models.targets import Targets
 from specml.nn import rotation
 from specml.nn.layers import Batch
-from specml.progress import in_threads, progress
+from specml.parallel import in_threads
+from specml.progress import progress
 from specml.recipes import Recipe, load_recipe
+from specml.representations.base import Representation
+from specml.representations.density import Density
+from specml.representations.geometry import Geometry
 
 
 class SpectraDataModule(lightning.LightningDataModule):
@@ -40,8 +44,10 @@ class SpectraDataModule(lightning.LightningDataModule):
 
     @staticmethod
     def for_recipe(data: Dataset, recipe: Recipe) -> "SpectraDataModule":
-        volumes = Featurizer(recipe).representation.needs_density
-        return (DensityDataModule if volumes else GeometryDataModule)(data, recipe)
+        representation = Featurizer(recipe).representation
+        kinds = {Density: DensityDataModule, Geometry: GeometryDataModule}
+        fitting = (kind for base, kind in kinds.items() if isinstance(representation, base))
+        return next(fitting, SpectraDataModule)(data, recipe)
 
     def examples(self, part: str) -> list[Features]:
         """Features and targets of `train`, `val` or `test`, less molecules with unseen elements."""
@@ -53,20 +59,6 @@ class SpectraDataModule(lightning.LightningDataModule):
             if part != "test" and not self._examples[part]:
                 raise InputError(f"every {part} molecule has an element that no training one has")
         return self._examples[part]
-
-    @cached_property
-    def stand_ins(self) -> dict[int, Features]:
-        """Features of training molecules as made from their SMILES, by index of the example.
-
-        Training on these with the true geometry's targets teaches a model what a force field gets
-        wrong, and how little one conformer says about the fine structure.
-        """
-        if not self.recipe.training.conformers:
-            return {}
-        found = in_threads(
-            self.featurizer.stand_in, progress(self.split.train, "Making conformers")
-        )
-        return {index: features for index, features in enumerate(found) if features}
 
     def _example(self, sample: Sample, features: Features) -> Features:
         if sample.error:
@@ -81,13 +73,12 @@ class SpectraDataModule(lightning.LightningDataModule):
         """The inverse of `keep`."""
         return kept
 
+    def training_example(self, index: int) -> Features:
+        return self.fetch(self.examples("train")[index])
+
     def calibration_set(self) -> Dataset:
         """The validation split, in each form in which the model learns to see molecules."""
-        samples, key = list(self.split.val), self.featurizer.key
-        if self.recipe.training.conformers:
-            pairs = zip(samples, list(in_threads(self.featurizer.stand_in, samples)), strict=True)
-            samples = samples + [replace(s.as_typed(), features={key: f}) for s, f in pairs if f]
-        return Dataset(samples)
+        return self.split.val
 
     def train_dataloader(self) -> DataLoader[Batch]:
         return self._loader("train", shuffle=True)
@@ -111,15 +102,42 @@ class SpectraDataModule(lightning.LightningDataModule):
         sampler = BatchShares(
             len(examples), settings.batch_size, settings.seed if shuffle else None
         )
-        return DataLoader(
-            _Batches(self, examples, self.stand_ins if shuffle else {}),
-            batch_size=None,
-            sampler=sampler,
-        )
+        example = self.training_example if shuffle else lambda index: self.fetch(examples[index])
+        batches = _Batches(example, self.featurizer.representation)
+        return DataLoader(batches, batch_size=None, sampler=sampler)
 
 
 class GeometryDataModule(SpectraDataModule):
-    """Atoms and neighbour lists are small, so the base does all that they need."""
+    """At times it puts a conformer made from the SMILES in place of the true geometry.
+
+    The targets stay, so a model learns what a force field gets wrong, and how little one conformer
+    says about the fine structure.
+    """
+
+    @cached_property
+    def stand_ins(self) -> list[Features]:
+        samples = self.split.train if self.recipe.stand_in_share else Dataset([])
+        found = in_threads(self.featurizer.stand_in, samples)
+        return list(progress(found, "Making conformers", len(samples)))
+
+    def training_example(self, index: int) -> Features:
+        example = super().training_example(index)
+        if self.stand_ins and self.stand_ins[index] and torch.rand(()) < self.recipe.stand_in_share:
+            example = example | self.stand_ins[index]
+            if "tensor" in example:  # it belongs to the other frame
+                example["tensor"] = np.full_like(example["tensor"], np.nan)
+        return example
+
+    def train_dataloader(self) -> DataLoader[Batch]:
+        _ = self.stand_ins  # made before the training clock starts
+        return super().train_dataloader()
+
+    def calibration_set(self) -> Dataset:
+        samples, key = list(self.split.val), self.featurizer.key
+        if self.recipe.stand_in_share:
+            pairs = zip(samples, list(in_threads(self.featurizer.stand_in, samples)), strict=True)
+            samples = samples + [replace(s.as_typed(), features={key: f}) for s, f in pairs if f]
+        return Dataset(samples)
 
 
 class DensityDataModule(SpectraDataModule):
@@ -139,25 +157,13 @@ class DensityDataModule(SpectraDataModule):
 
 
 class _Batches(torch.utils.data.Dataset[Batch]):
-    def __init__(
-        self, module: SpectraDataModule, examples: list[Features], stand_ins: dict[int, Features]
-    ) -> None:
-        self.module, self.examples, self.stand_ins = module, examples, stand_ins
+    def __init__(self, example: Callable[[int], Features], representation: Representation) -> None:
+        self.example, self.representation = example, representation
 
     def __getitem__(self, indices: Sequence[int]) -> Batch:
-        examples = [self._example(index) for index in indices]
-        batch = self.module.featurizer.representation.collate(examples) | {
-            "index": np.array(indices)
-        }
+        batch = self.representation.collate([self.example(index) for index in indices])
+        batch["index"] = np.array(indices)
         return {name: torch.from_numpy(array) for name, array in batch.items()}
-
-    def _example(self, index: int) -> Features:
-        example = self.module.fetch(self.examples[index])
-        if index in self.stand_ins and torch.rand(()) < self.module.recipe.training.conformers:
-            example = example | self.stand_ins[index]
-            if "tensor" in example:  # it belongs to the other frame
-                example["tensor"] = np.full_like(example["tensor"], np.nan)
-        return example
 
 
 class BatchShares(DistributedSampler[Any]):

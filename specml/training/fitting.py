@@ -116,12 +116,6 @@ def _spelled_out(recipe: Recipe) -> Recipe:
         needed = getattr(ENCODERS[recipe.encoder.name], "representation", None)
         if needed and needed not in recipe.representation.name:
             raise InputError(f"the encoder {recipe.encoder.name} needs the representation {needed}")
-    if recipe.training.conformers and (
-        recipe.representation.name != "geometry" or recipe.target.component != "average"
-    ):
-        recipe = load_recipe(
-            recipe, {"conformers": 0}
-        )  # a stand-in has another frame and no density
     registries = {"representation": REPRESENTATIONS, "encoder": ENCODERS, "head": HEADS}
     parts = {section: getattr(recipe, section) for section in registries}
     options = {

@@ -1,9 +1,12 @@
 import json
+import signal
+import time
 from pathlib import Path
 
 import pandas as pd
+import psutil
 import pytest
-from processes import python
+from processes import SPECML, python, running, wait_for
 
 import specml
 
@@ -105,3 +108,15 @@ def test_models(cli):
 def test_the_density_model_runs_its_own_ground_state(cli):
     output = cli("predict", "C=CC=C", "C" * 16, "-m", "uv-density", status=3).stdout
     assert "[ok]" in output and "does not fit" in output
+
+
+def test_an_interrupt_stops_a_long_prediction_and_leaves_no_file(file, tmp_path):
+    source = file("many.smi", "CC(C)Cc1ccc(cc1)C(C)C(=O)O\n" * 20_000)
+    with running(*SPECML, "predict", source, "-o", tmp_path / "a.csv") as process:
+        wait_for(
+            lambda: len(psutil.Process(process.pid).children()) > 1
+        )  # conformers are under way
+        time.sleep(2)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 1
+    assert list(tmp_path.iterdir()) == [source]

@@ -186,3 +186,19 @@ def test_volumes_do_not_stay_in_memory(tiny):
     data = DensityDataModule(tiny[:10], "density-cnn")
     assert all(example["density"].size == 1 for example in data.examples("train"))
     assert next(iter(data.train_dataloader()))["density"].shape == (8, 28, 28, 28)
+
+
+def test_stand_ins_change_the_geometry_but_not_the_spectrum(tiny):
+    computed = Dataset([replace(s, positions=s.positions * 1.02, columns={}) for s in tiny[:10]])
+    data = GeometryDataModule(computed, specml.load_recipe("hamiltonian", {"conformers": 1}))
+    true, stand_in = data.examples("train")[0], data.training_example(0)
+    assert stand_in["generated"] and not true["generated"] and np.isnan(stand_in["tensor"]).all()
+    assert stand_in["positions"].std() < true["positions"].std()
+    np.testing.assert_array_equal(stand_in["spectrum"], true["spectrum"])
+
+
+def test_dipoles_without_coordinates_teach_no_tensor(tiny):
+    typed = Dataset([sample.as_typed() for sample in tiny[:10]])
+    assert not GeometryDataModule(typed, "hamiltonian").targets.tensor
+    with pytest.raises(InputError, match="needs dipoles and coordinates"):
+        specml.train(typed, "schnet", settings={"target.component": "xx"})

@@ -85,7 +85,6 @@ class DensityCNN(nn.Module):
 
     def __init__(self, inputs: Inputs, channels: tuple[PositiveInt, ...] = (32, 48, 80)) -> None:
         super().__init__()
-        inputs["shape"]
         self.blocks = Blocks(Stage(a, b) for a, b in pairwise((2, *channels)))
         for weight in self.blocks.parameters():
             nn.init.kaiming_normal_(weight)

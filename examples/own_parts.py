@@ -1,0 +1,41 @@
+"""Register an encoder and a loss of your own, and train them under your own Trainer."""
+
+from pathlib import Path
+
+import lightning
+from torch import nn
+
+import specml
+from specml.nn.encoders import AtomEncoder
+from specml.nn.layers import both_ways, cosine_cutoff, gaussians, mlp, sum_by
+from specml.training import GeometryDataModule, SpectraModule
+
+
+@specml.register_encoder("radial")
+class Radial(AtomEncoder):
+    """Each atom sees its element and a histogram of its neighbours' distances."""
+
+    def __init__(self, inputs, hidden: int = 32):
+        super().__init__(hidden)
+        self.cutoff, self.hidden = inputs["cutoff"], hidden
+        self.element, self.mix = nn.Embedding(119, hidden), mlp(hidden, hidden, hidden)
+
+    def atoms(self, batch):
+        j, i = both_ways(batch["pairs"])
+        distances = (batch["positions"][i] - batch["positions"][j]).norm(dim=1)
+        bins = gaussians(distances, self.cutoff, self.hidden)
+        bins = bins * cosine_cutoff(distances, self.cutoff)[:, None]
+        return self.mix(self.element(batch["numbers"]) + sum_by(bins, i, len(batch["numbers"])))
+
+
+@specml.register_loss("fourth-power")
+def fourth_power(predicted, reference, mask):
+    return (predicted - reference).pow(4).sum(-1)
+
+
+recipe = specml.load_recipe("radial", {"loss": "fourth-power", "encoder.hidden": 48})
+data = GeometryDataModule(specml.read(Path(__file__).parent / "data/small.h5"), recipe)
+module = SpectraModule.for_data(data)
+trainer = lightning.Trainer(max_epochs=10, logger=False, enable_checkpointing=False, devices=1)
+trainer.fit(module, data)
+print(f"r = {specml.evaluate(module.model, data.split.test)['pearson']:.3f}")
