@@ -5,7 +5,7 @@ head: {name: hamiltonian}
 target: {tensor: true, levels: true}
 training:
   loss: kl
-  epochs: 24
+  epochs: 28
   batch_size: 8
   learning_rate: 4.0e-3
   conformers: 0.33
