@@ -1,5 +1,6 @@
 """Reading text and writing files safely."""
 
+import io
 import os
 import uuid
 from collections.abc import Iterator
@@ -26,6 +27,16 @@ def lines(path: PathLike) -> Iterator[str]:
 
     with xopen(path, "rt", encoding="utf-8-sig", threads=0) as text:
         yield from text
+
+
+def seekable(path: PathLike) -> PathLike | io.BytesIO:
+    """The path, or its content if it is compressed, for a reader that must jump about."""
+    from xopen import xopen
+
+    if uncompressed(path) == Path(path):
+        return path
+    with xopen(path, "rb", threads=0) as content:
+        return io.BytesIO(content.read())
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from specml.spectra.units import ANGSTROM_PER_BOHR
 
 MAX_ATOMS = 1000
 MAX_SMILES = 10_000  # characters
+FARTHEST = 100_000  # Å from the origin
 OVERLAP = 0.55  # Å: the shortest real bond, in H2, is 0.74
 _RADII = np.array([Chem.GetPeriodicTable().GetRcovalent(z) for z in range(len(SYMBOLS))])
 
@@ -101,8 +102,8 @@ def _check_atoms(numbers: np.ndarray) -> None:
 
 def _check_geometry(numbers: np.ndarray, positions: np.ndarray) -> None:
     _check_atoms(numbers)
-    if not np.isfinite(positions).all():
-        raise InputError("a coordinate is infinite or not a number")
+    if not (np.abs(positions) < FARTHEST).all():
+        raise InputError(f"a coordinate is infinite, not a number, or beyond {FARTHEST:,} Å")
     distances = np.linalg.norm(positions[:, None] - positions, axis=-1)
     np.fill_diagonal(distances, np.inf)
     i, j = np.unravel_index(distances.argmin(), distances.shape)

@@ -1,6 +1,7 @@
 """One molecule, with everything that is known about it."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -54,7 +55,7 @@ class Sample:
     spectrum: Spectrum | None = None
     orbital_energies: np.ndarray | None = None  # hartree, from the lowest valence orbital up
     density: Volume | FittedDensity | None = None
-    features: dict[str, Features] = field(default_factory=dict)  # by representation
+    features: Mapping[str, Features] = field(default_factory=dict)  # by representation
 
     @property
     def known(self) -> Facts:

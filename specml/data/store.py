@@ -4,7 +4,7 @@ docs/data.md describes the layout.
 """
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import lru_cache, partial
 from typing import Any
@@ -13,7 +13,7 @@ import h5py
 import numpy as np
 
 from specml.data.density import FittedDensity, Volume
-from specml.data.sample import Facts, Sample
+from specml.data.sample import Facts, Features, Sample
 from specml.errors import InputError
 from specml.files import PathLike, atomic
 from specml.spectra import Grid, Spectrum, Sticks
@@ -117,6 +117,22 @@ class _Writer:
         self.waiting, self.unwritten = {}, 0
 
 
+class _StoredFeatures(Mapping[str, Features]):
+    """Read anew at each use, so that holding a sample does not hold its voxels."""
+
+    def __init__(self, pointers: dict[str, dict[str, Any]], read: Callable[[Any], Any]) -> None:
+        self.pointers, self.read = pointers, read
+
+    def __getitem__(self, key: str) -> Features:
+        return {name: self.read(pointer) for name, pointer in self.pointers[key].items()}
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.pointers)
+
+    def __len__(self) -> int:
+        return len(self.pointers)
+
+
 class StoredSamples(Sequence[Sample]):
     """The samples of a file. Arrays are read only when a sample is asked for."""
 
@@ -165,10 +181,7 @@ class StoredSamples(Sequence[Sample]):
             found["density"] = Volume(np.array(volume["origin"]), np.array(volume["step"]), load)
         if pointer := record.get("fitted_density"):
             found["density"] = FittedDensity(self._get(pointer))
-        found["features"] = {
-            key: {name: self._get(pointer) for name, pointer in features.items()}
-            for key, features in record["features"].items()
-        }
+        found["features"] = _StoredFeatures(record["features"], self._get)
         return replace(self.header(index), **found)
 
     def _read_grid(self, pointer: str, unit: str) -> Grid:

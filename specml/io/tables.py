@@ -13,7 +13,7 @@ import pandas as pd
 
 from specml.data.sample import parse_number
 from specml.errors import InputError
-from specml.files import lines, suffix
+from specml.files import lines, seekable, suffix
 from specml.progress import batched
 from specml.spectra.grid import parse_label
 
@@ -65,7 +65,7 @@ def numbers(frame: pd.DataFrame) -> tuple[np.ndarray, dict[int, str]]:
 def _parquet_chunks(path: Path) -> Iterator[pd.DataFrame]:
     from pyarrow import parquet
 
-    file, start = parquet.ParquetFile(path), 1
+    file, start = parquet.ParquetFile(seekable(path)), 1
     for batch in file.iter_batches(max(1, CELLS // len(file.schema))):
         frame = batch.to_pandas(ignore_metadata=True)
         frame.index, start = range(start, start + len(frame)), start + len(frame)
@@ -85,7 +85,7 @@ def _sheet_rows(path: Path) -> Iterator[Row]:
         scores = [_header_score(cells) for _, cells in islice(rows(sheet), HEAD)]
         return any(any(score) for score in scores), bool(scores)
 
-    book = load_workbook(path, read_only=True, data_only=True)
+    book = load_workbook(seekable(path), read_only=True, data_only=True)
     yield from rows(max(book.worksheets, key=promise))
     book.close()
 

@@ -30,8 +30,8 @@ class Featurizer:
         self.stand_in_key = f"{self.key} from SMILES"
 
     def __call__(self, sample: Sample) -> Features:
-        if self.key in sample.features:
-            return sample.features[self.key]
+        if stored := sample.features.get(self.key):
+            return stored
         if self.representation.needs_density and sample.density is None:
             require("pyscf", "label")
             from specml.labeling.calculation import calculate
@@ -60,8 +60,8 @@ class Featurizer:
 
     def stand_in(self, sample: Sample) -> Features:
         """For a sample with coordinates, the features that its SMILES alone gives, if any."""
-        if self.stand_in_key in sample.features:
-            return sample.features[self.stand_in_key]
+        if (stored := sample.features.get(self.stand_in_key)) is not None:
+            return stored
         with suppress(InputError):
             if sample.generated and sample.positions is not None:  # its own targets are exact
                 return self(sample) | {"generated": np.array(True)}
@@ -81,7 +81,7 @@ def featurize(data: Dataset, recipe: Recipe | PathLike, path: PathLike) -> Datas
         sample, features = row[0], {featurizer.key: row[1]}
         if plan.stand_in_share:
             features[featurizer.stand_in_key] = featurizer.stand_in(sample)
-        return replace(sample, features=sample.features | features)
+        return replace(sample, features={**sample.features, **features})
 
     samples = progress(in_threads(with_features, featurizer.each(data)), "Featurising", len(data))
     store.save(chain(samples, data.rejected), path)

@@ -73,14 +73,16 @@ class Comparison:
             )
         self.data = data.take(np.flatnonzero(good))
         self.metrics = list(dict.fromkeys([*METRICS, *model.recipe.training.metrics, *metrics]))
-        self.reference = {k: np.stack([r[k] for r in references])[good] for k in references[0]}
-        self.predicted = {k: v[good] for k, v in prediction.scalars.items()}
+        self.reference = {
+            k: np.array([r[k] for r in references], float)[good] for k in references[0]
+        }
+        self.predicted = {k: v[good].astype(float) for k, v in prediction.scalars.items()}
         spectra = {
             "spectrum": prediction.spectrum.values if prediction.spectrum else None,
             "spectrum_std": prediction.spectrum_std,
             "tensor": prediction.tensor,
         }
-        self.predicted |= {k: v[good] for k, v in spectra.items() if v is not None}
+        self.predicted |= {k: v[good].astype(float) for k, v in spectra.items() if v is not None}
 
     def scores(self) -> dict[str, Any]:
         rows = np.arange(len(self.data))

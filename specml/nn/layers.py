@@ -26,6 +26,15 @@ def zeroed(network: nn.Sequential) -> nn.Sequential:
     return network
 
 
+def add_constants(module: nn.Module, **constants: Any) -> None:
+    """Buffers that follow the module between devices, but are not saved with it."""
+    for name, values in constants.items():
+        tensor = torch.as_tensor(values)
+        module.register_buffer(
+            name, tensor.float() if tensor.is_floating_point() else tensor, False
+        )
+
+
 def sum_by(values: Tensor, owner: Tensor, owners: int) -> Tensor:
     """Add up the rows of `values` that have the same owner."""
     return values.new_zeros(owners, *values.shape[1:]).index_add_(0, owner, values)

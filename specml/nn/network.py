@@ -10,6 +10,7 @@ from specml.nn.heads import Outputs
 from specml.nn.layers import Batch, mlp, zeroed
 
 HIDDEN = 64
+SCALAR_DOUBT, SPECTRUM_DOUBT = 0.3, 0.1  # relative error bars before any training
 BANDS = 32  # a spectrum's uncertainty varies smoothly, over this many knots
 
 
@@ -64,14 +65,14 @@ class Network(nn.Module):
         # The doubts watch the rest of the network without steering it.
         doubts = self.doubt(torch.cat(clues, 1).detach()).float().clamp(-8, 8)
         doubts = doubts.exp() * self.calibration[[0] * BANDS + list(range(1, len(self.mean)))]
-        predicted["scalars_std"] = 0.3 * self.deviation[1:] * doubts[:, BANDS:]
+        predicted["scalars_std"] = SCALAR_DOUBT * self.deviation[1:] * doubts[:, BANDS:]
         if self.head:
             spectrum = predicted["spectrum"].detach()
             relative = functional.interpolate(
                 doubts[:, None, :BANDS], spectrum.shape[1], mode="linear"
             )
             floor = 0.01 * spectrum.mean(1, keepdim=True)
-            predicted["spectrum_std"] = 0.1 * relative[:, 0] * (spectrum + floor)
+            predicted["spectrum_std"] = SPECTRUM_DOUBT * relative[:, 0] * (spectrum + floor)
         return predicted
 
     def _anchors(self, predicted: Batch, count: int) -> Tensor:
@@ -103,7 +104,7 @@ class Network(nn.Module):
                 start_from(mean_shape)
         values = torch.cat([(log_scale - self.size_power * log_size)[:, None], scalars], 1)
         self.mean.copy_(values.nanmean(0))
-        deviation = (values - self.mean).square().nanmean(0).sqrt()
+        deviation = (values - self.mean).double().square().nanmean(0).sqrt()
         self.deviation.copy_(torch.where(deviation > 0, deviation, 1))
         self.deviation[0].clamp_(min=0.05)
         if self.absolute:

@@ -14,6 +14,7 @@ from specml.spectra.grid import bin_edges, overlaps
 from specml.spectra.units import ANGSTROM_PER_BOHR
 
 COUNT_TOLERANCE = 0.05  # a cube samples the cusps at the nuclei only roughly
+CUSP = 2.5  # electrons per bohr³: a valence density passes this only at a nucleus
 MAX_SPILL = 0.002  # the share of the electrons that may lie outside the grid, as far tails
 COARSEST_CUBE = 0.35  # Å
 REACH = 4.0  # Å from the nearest atom, beyond which a fitted density is negligible
@@ -88,9 +89,13 @@ class Density(Representation):
             raise InputError(
                 f"the cube's step of {step:.2f} Å is over the limit of {COARSEST_CUBE}"
             )
-        voxels = volume.load() * float(np.abs(volume.step / ANGSTROM_PER_BOHR).prod())
-        if abs(voxels.sum() * ANGSTROM_PER_BOHR**3 / valence - 1) < COUNT_TOLERANCE:
-            voxels = voxels * ANGSTROM_PER_BOHR**3  # the values were per Å³
+        values, cell = volume.load(), float(np.abs(volume.step / ANGSTROM_PER_BOHR).prod())
+        if abs(values.sum() * cell * ANGSTROM_PER_BOHR**3 / valence - 1) < COUNT_TOLERANCE:
+            values = values * ANGSTROM_PER_BOHR**3  # they were per Å³
+        # A voxel that happens to lie on a nucleus would count its thin cusp for the whole cell.
+        raw, capped = values * cell, np.minimum(values, CUSP) * cell
+        excess, capped_excess = (abs(x.sum() / valence - 1) for x in (raw, capped))
+        voxels = capped if capped_excess < min(excess, 0.02) else raw
         total = _checked_count(voxels, valence, electrons)
         for own, start, step, count in zip(
             self.axes, volume.origin - centre, volume.step, voxels.shape, strict=True

@@ -122,6 +122,9 @@ class GeometryDataModule(SpectraDataModule):
 
     def training_example(self, index: int) -> Features:
         example = super().training_example(index)
+        if example["generated"] and torch.rand(()) < 1 / 3:
+            # Trained on SMILES alone, a model must still know what to do with a user's geometry.
+            return example | {"generated": np.array(False)}
         if self.stand_ins and self.stand_ins[index] and torch.rand(()) < self.recipe.stand_in_share:
             example = example | self.stand_ins[index]
             if "tensor" in example:  # it belongs to the other frame

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 from torchmetrics import MeanMetric
 
+from specml.errors import InputError
 from specml.models.model import Card, Model, fingerprints
 from specml.nn import distances, objective
 from specml.nn.layers import Batch, Blocks
@@ -69,6 +70,9 @@ class SpectraModule(lightning.LightningModule):
 
         sizes = torch.tensor([len(example["numbers"]) for example in examples])
         spectra = stacked("spectrum") if data.targets.grid else None
+        for name, column in zip(data.targets.scalars, stacked("scalars").T, strict=True):
+            if column.isnan().all():
+                raise InputError(f"no training sample has a value of {name}")
         model.network.standardise(sizes, spectra, stacked("scalars"), recipe.training.loss)
         return cls(model)
 
@@ -140,7 +144,10 @@ class SpectraModule(lightning.LightningModule):
         self.seconds = time.perf_counter() - self._start
 
     def on_train_batch_start(self, batch: Batch, batch_idx: int) -> None:
-        done = (self.global_step + 0.5) / self.trainer.estimated_stepping_batches
+        steps = self.trainer.estimated_stepping_batches
+        if math.isinf(steps):  # a user's Trainer without an end: cycle by the recipe's epochs
+            steps = self.settings.epochs * self.trainer.num_training_batches
+        done = (self.global_step % steps + 0.5) / steps
         if minutes := self.settings.cpu_minutes:
             done = max(done, self.cpu_seconds / 60 / minutes)
             self.trainer.should_stop |= done >= 1

@@ -34,7 +34,13 @@ def write_all(folder):
     for atoms, name in zip(frames, NAMES, strict=True):
         atoms.info["id"] = name
     ase.io.write(folder / "a.extxyz", frames)
-    for module, name in [(gzip, "a.sdf.gz"), (lzma, "a.extxyz.xz"), (bz2, "a.csv.bz2")]:
+    for module, name in [
+        (gzip, "a.sdf.gz"),
+        (lzma, "a.extxyz.xz"),
+        (bz2, "a.csv.bz2"),
+        (gzip, "a.xlsx.gz"),
+        (gzip, "a.parquet.gz"),
+    ]:
         (folder / name).write_bytes(module.compress((folder / name.rsplit(".", 1)[0]).read_bytes()))
 
 
@@ -44,7 +50,7 @@ def test_every_format_gives_the_same_molecules(tmp_path):
         assert [(s.id, s.smiles) for s in specml.read(path)] == list(
             zip(NAMES, SMILES, strict=True)
         ), path
-    assert len(specml.read(tmp_path)) == 20
+    assert len(specml.read(tmp_path)) == 24
 
 
 def test_a_flat_drawing_is_no_geometry_and_a_3d_one_gains_hydrogens(file):

@@ -2,8 +2,10 @@ import lzma
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from ase.build import molecule
+from processes import python
 from pyscf import dft, gto
 
 import specml
@@ -80,9 +82,7 @@ def test_resampling_keeps_the_electrons(water, spacing, smoothing):
     found = Density((56, 54, 52), spacing, smoothing, round=False)(
         as_sample(valence(orbitals), origin, step)
     )
-    assert electrons(found["density"], spacing) == pytest.approx(
-        valence(orbitals).sum() * (step / BOHR).prod(), 1e-4
-    )
+    assert electrons(found["density"], spacing) == pytest.approx(8, 1e-3)
 
 
 @pytest.mark.parametrize(
@@ -148,3 +148,28 @@ def test_real_cubes(shared):
     np.testing.assert_allclose(small.density.step / BOHR, 2.485368)
     with pytest.raises(InputError, match=r"holds 10\.0 electrons.*all-electron"):
         Density()(specml.read(shared / "formats/cube/psi4_nh3.cube.xz")[0])
+
+
+@pytest.mark.parametrize("cores", [0, 2])
+def test_the_shipped_model_reads_a_coarse_cube_without_pyscf(file, cores):
+    """A voxel lies right on the oxygen, where the valence density has a cusp."""
+    atoms = molecule("H2CO")
+    mole = gto.M(
+        atom=list(zip(atoms.numbers, atoms.positions, strict=True)), basis="6-31++g*", verbose=0
+    )
+    origin, step = atoms.positions[0] - 4.4, np.full(3, 0.2)
+    points = origin + step * np.indices((44, 44, 44)).reshape(3, -1).T
+    orbitals = dft.RKS(mole, xc="lda,pz").run().mo_coeff[:, cores:8]
+    values = 2 * ((mole.eval_gto("GTOval", points / BOHR) @ orbitals) ** 2).sum(1)
+    path = file("a.cube", cube_text(values.reshape(44, 44, 44), origin, step, atoms=atoms))
+    code = "import sys; sys.modules['pyscf'] = None; import specml;"
+    code += "specml.write(specml.load('uv-density').predict(sys.argv[1]), sys.argv[2])"
+    python(code, path, path.with_suffix(".csv"))
+    row = pd.read_csv(path.with_suffix(".csv")).iloc[0]
+    if cores:
+        expected = specml.load("uv-density").predict(atoms).spectrum.values[0]
+        np.testing.assert_allclose(
+            row.iloc[-900:].astype(float), expected, atol=0.08 * expected.max()
+        )
+    else:
+        assert "all-electron" in row.message

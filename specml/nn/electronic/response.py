@@ -1,5 +1,7 @@
 """Screened linear response, and the spectrum that follows from it. Atomic units."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -7,14 +9,16 @@ from torch.nn import functional
 
 from specml.nn.electronic.basis import PROBES
 from specml.nn.electronic.orbitals import Orbitals
+from specml.nn.layers import add_constants
 from specml.spectra import LineShape
-from specml.spectra.sticks import COLUMNS, ROWS
+from specml.spectra.sticks import COLUMNS, FWHM_PER_SIGMA, ROWS
 
 HIGHEST = 0.5  # the reference spectra count the states up to here
 RIDGE = 0.003  # where the softening of each probe starts
 EDGES = (10.0, 0.4, 0.28)  # hartree: each gives three modes, driven by the transitions below it
 CHANNELS = 3 + 3 * len(EDGES)  # the dipole, and the modes
-THRESHOLDS = (0.004, 0.012, 0.04)
+NARROWEST = 0.004  # the narrowest line that is resolved in full
+THRESHOLDS = (0.004, 0.012, 0.04)  # oscillator strengths about that of the optical gap
 BLURS = (0.0, 0.004, 0.012)  # extra Gaussian σ: a line whose place is unsure is best drawn wider
 
 
@@ -67,34 +71,18 @@ class Absorption(nn.Module):
     def __init__(self, points: np.ndarray, line: LineShape) -> None:
         super().__init__()
         line = line.to("hartree")
-        width = max(line.fwhm, 0.004)
+        width = max(line.fwhm, NARROWEST)
         z = np.arange(0, HIGHEST + 2 * width, width / 2.1) + 0.65j * width
         nodes = np.append(np.arange(0, 0.6, width / 8), np.geomspace(0.61, 4, 30))
-        counted = 1 / (1 + np.exp(np.minimum((nodes - HIGHEST) / 0.004, 50)))
         poles = 1 / (nodes[:, None] ** 2 - z**2)
-        design = np.hstack([(z * poles).real, (z * poles).imag])
-        shapes = [
-            LineShape(line.lorentzian_fwhm, np.hypot(line.gaussian_fwhm, 2.355 * blur), "hartree")
-            for blur in BLURS
-        ]
-        wanted = np.hstack([counted[:, None] * shape(nodes[:, None] - points) for shape in shapes])
-        weights = (np.clip(nodes / 0.04, 0, 1) * np.where(nodes > 0.55, 5, 1))[:, None]
-        lines = np.linalg.pinv(weights * design, 1e-5) @ (weights * wanted)
         rows, columns = torch.triu_indices(CHANNELS, CHANNELS)
         square = torch.zeros(CHANNELS, CHANNELS, dtype=torch.long)
         square[rows, columns] = square[columns, rows] = torch.arange(len(rows))
-        for name, index in {"rows": rows, "columns": columns, "square": square.flatten()}.items():
-            self.register_buffer(name, index, persistent=False)
-        self.register_buffer("nodes", torch.tensor(nodes).float(), persistent=False)
-        self.register_buffer(
-            "z", torch.view_as_real(torch.tensor(z.astype("c8"))), persistent=False
-        )
-        self.register_buffer(
-            "poles",
-            torch.view_as_real(torch.tensor(poles.astype("c8"))).flatten(1),
-            persistent=False,
-        )
-        self.register_buffer("lines", torch.tensor(lines).float(), persistent=False)
+        add_constants(self, rows=rows, columns=columns, square=square.flatten(), nodes=nodes)
+        add_constants(
+            self, z=z.view(float).reshape(-1, 2), poles=poles.view(float)
+        )  # real, imaginary
+        add_constants(self, lines=_pole_to_line(z * poles, nodes, points, line))
 
     def binned(self, gaps: Tensor, vectors: Tensor) -> Tensor:
         """The upper triangle of Σ 4 Δ v vᵀ, with each transition shared between two nodes."""
@@ -131,3 +119,16 @@ class Absorption(nn.Module):
         alpha = alpha[..., ROWS, COLUMNS].mT * torch.view_as_complex(self.z)
         spectra = torch.cat([alpha.real, alpha.imag], 2) @ self.lines
         return spectra.unflatten(2, (len(BLURS), -1)).transpose(1, 2)
+
+
+def _pole_to_line(
+    poles: np.ndarray, nodes: np.ndarray, points: np.ndarray, line: LineShape
+) -> np.ndarray:
+    """The least-squares map from a pole at any node to its line, or to nothing above `HIGHEST`."""
+    counted = 1 / (1 + np.exp(np.minimum((nodes - HIGHEST) / 0.004, 50)))
+    widths = np.hypot(line.gaussian_fwhm, FWHM_PER_SIGMA * np.array(BLURS))
+    shapes = [replace(line, gaussian_fwhm=width) for width in widths]
+    wanted = np.hstack([counted[:, None] * shape(nodes[:, None] - points) for shape in shapes])
+    # No state lies near zero, and the many high ones must cancel well.
+    weights = (np.clip(nodes / 0.04, 0, 1) * np.where(nodes > 0.55, 5, 1))[:, None]
+    return np.linalg.pinv(weights * np.hstack([poles.real, poles.imag]), 1e-5) @ (weights * wanted)

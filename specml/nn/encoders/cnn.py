@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from specml.nn.encoders import Encoding, Inputs
 from specml.nn.encoders.schnet import SchNet
-from specml.nn.layers import Batch, Blocks
+from specml.nn.layers import Batch, Blocks, add_constants
 from specml.recipes import ENCODERS
 from specml.recipes.schema import Fraction
 
@@ -126,9 +126,7 @@ class Fusion(nn.Module):
         self.cnn, self.schnet = DensityCNN(inputs, channels), SchNet(inputs, hidden, interactions)
         self.onto_atoms = nn.Linear(self.cnn.width, hidden)
         self.width = self.cnn.width + self.schnet.width
-        self.register_buffer(
-            "half_box", torch.tensor(inputs["shape"]) * inputs["spacing"] / 2, False
-        )
+        add_constants(self, half_box=torch.tensor(inputs["shape"]) * inputs["spacing"] / 2)
 
     def forward(self, batch: Batch) -> Encoding:
         maps = self.cnn.maps(batch["density"])

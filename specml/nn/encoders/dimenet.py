@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from specml.nn.encoders import AtomEncoder, Inputs
-from specml.nn.layers import Batch, Blocks, both_ways
+from specml.nn.layers import Batch, Blocks, add_constants, both_ways
 from specml.nn.pooling import Kind
 from specml.recipes import ENCODERS
 
@@ -47,7 +47,7 @@ class DimeNetPlusPlus(AtomEncoder):
             for _ in range(blocks + 1)
         )
         self.norm = nn.LayerNorm(hidden)
-        self.register_buffer("bessel", _bessel_table(spherical, radial), persistent=False)
+        add_constants(self, bessel=_bessel_table(spherical, radial))
 
     def atoms(self, batch: Batch) -> Tensor:
         j, i = both_ways(batch["pairs"])

@@ -16,7 +16,7 @@ from torch import Tensor, nn
 
 from specml.errors import InputError, require
 from specml.nn.encoders import AtomEncoder, Inputs
-from specml.nn.layers import Batch, Blocks, both_ways
+from specml.nn.layers import Batch, Blocks, add_constants, both_ways
 from specml.nn.pooling import Kind
 from specml.recipes import ENCODERS
 
@@ -89,7 +89,7 @@ class Mace(AtomEncoder):
         self.harmonics = model.spherical_harmonics
         self.blocks = Blocks(map(Layer, model.interactions, model.products))
         self.norm = nn.LayerNorm(self.atom_width)
-        self.register_buffer("elements", torch.tensor(inputs.elements), persistent=False)
+        add_constants(self, elements=inputs.elements)
 
     def atoms(self, batch: Batch) -> Tensor:
         # e3nn's compiled kernels mix dtypes under autocast, so MACE's own layers stay in float32.

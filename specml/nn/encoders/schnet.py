@@ -46,8 +46,11 @@ class Filters(nn.Module):
         nn.init.normal_(self.first.weight, std=(2 / (gaussians + hidden)) ** 0.5)
         nn.init.zeros_(self.first.bias)
         knots = torch.linspace(0, cutoff, KNOTS_PER_GAUSSIAN * gaussians)
-        self.register_buffer("basis", layers.gaussians(knots, cutoff, gaussians), False)
-        self.register_buffer("envelope", layers.cosine_cutoff(knots, cutoff)[:, None], False)
+        basis, envelope = (
+            layers.gaussians(knots, cutoff, gaussians),
+            layers.cosine_cutoff(knots, cutoff),
+        )
+        layers.add_constants(self, basis=basis, envelope=envelope[:, None])
 
     def forward(self, distances: Tensor) -> tuple[Tensor, ...]:
         hidden = shifted_softplus(self.first(self.basis)).unflatten(1, (self.interactions, -1))

@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from specml.errors import InputError
 from specml.nn import layers
-from specml.nn.electronic import orbitals, response
+from specml.nn.electronic import blocks, orbitals, response
 from specml.nn.electronic.basis import EXPONENTS, PROBES, WELLS, Basis
 from specml.nn.encoders import Encoding
 from specml.nn.heads import LEVELS, Outputs
@@ -32,6 +32,7 @@ ATOMS = {
     17: (1.43, -2.502, -0.372, -0.037, 0.16, -0.13, -0.01, 0.03),
 }
 STEPS = (0.1, 0.05, 0.015, 0.004, 0.1, 0.1, 0.03, 0.03)  # of each, for a network output of 1
+HYBRID_STEP, BOND_STEP = 0.05, 0.03
 SOFTENINGS = 1 + len(PROBES)
 HYBRIDS = 2  # learned directions on each atom and shell
 BOND_CUTOFF, BOND_GAUSSIANS = 3.2, 16  # Å
@@ -39,7 +40,7 @@ KNOTS = 26  # of the smooth corrections along the energy axis
 
 
 def _by_element(table: Mapping[int, tuple[float, ...]]) -> Tensor:
-    """A row for every element. Those without one start from their nearest relative."""
+    """A row for every element. Those not listed start from a relative, or else from sulfur."""
     relatives = {5: 6, 35: 17, 53: 17}
     rows = [table.get(z) or table[relatives.get(z, 16)] for z in range(layers.ELEMENTS)]
     return torch.tensor(rows)
@@ -70,24 +71,21 @@ class HamiltonianHead(nn.Module):
         )
         self.site = zeroed(mlp(width, 2 * width, len(STEPS) + SOFTENINGS + 4 * HYBRIDS))
         self.directions = nn.Linear(width, 2 * HYBRIDS, bias=False)
-        self.bond_ends, self.bond_length = (
-            nn.Linear(width, 2 * width),
-            nn.Linear(BOND_GAUSSIANS, width),
-        )
+        self.bond_ends = nn.Linear(width, 2 * width)
+        self.bond_length = nn.Linear(BOND_GAUSSIANS, width)
         self.bond = zeroed(mlp(width, width, 2 * 4))
         self.finish = zeroed(mlp(encoder.width, width, (1 + len(response.BLURS)) * KNOTS))
         energies = grid.points_in("hartree")
         self.absorption = response.Absorption(energies, outputs.line or ELECTRONIC_LINE)
         knots = np.linspace(0, response.HIGHEST, KNOTS)
-        constants = {
-            "exponents": _by_element(EXPONENTS),
-            "start": _by_element(ATOMS),
-            "steps": STEPS,
-            "to_points": np.array([np.interp(energies, knots, row) for row in np.eye(KNOTS)]),
-            "per_point": _per_point(grid, outputs.quantity),
-        }
-        for name, values in constants.items():
-            self.register_buffer(name, torch.as_tensor(values).float(), persistent=False)
+        layers.add_constants(
+            self,
+            exponents=_by_element(EXPONENTS),
+            start=_by_element(ATOMS),
+            steps=STEPS,
+            to_points=np.array([np.interp(energies, knots, row) for row in np.eye(KNOTS)]),
+            per_point=_per_point(grid, outputs.quantity),
+        )
 
     @staticmethod
     def suits(outputs: Outputs) -> bool:
@@ -134,51 +132,22 @@ class HamiltonianHead(nn.Module):
     def _nonlocal_parts(
         self, terms: Tensor, hybrids: Tensor, atoms: Tensor, vectors: Tensor, batch: Batch
     ) -> list[Tensor]:
-        """Each molecule's W: blocks on atoms that turn with them, and Slater–Koster blocks."""
+        """Each molecule's W: lone pairs and bonds, which round wells cannot describe."""
         s, strength = hybrids.view(-1, 2, 2, HYBRIDS, 1).unbind(1)
         p = self.directions(vectors).mT.unflatten(1, (2, HYBRIDS))
-        hybrid = torch.cat([s + 0.5, p * (1 + p.square().sum(3, keepdim=True)).rsqrt()], 3)
-        on_site = (0.05 * strength * hybrid).mT @ hybrid
-        on_site = on_site + torch.diag_embed(terms.view(-1, 2, 2)[..., [0, 1, 1, 1]])
+        on_atoms = blocks.on_atoms(terms.view(-1, 2, 2), s + 0.5, p, HYBRID_STEP * strength)
 
-        positions = batch["positions"]
-        near = (positions[batch["pairs"]].diff(dim=1)[:, 0].norm(dim=1)) < BOND_CUTOFF
-        i, j = layers.both_ways(batch["pairs"][near])
-        apart = positions[j] - positions[i]
+        i, j = layers.both_ways(batch["pairs"])
+        apart = batch["positions"][j] - batch["positions"][i]
+        near = apart.norm(dim=1) < BOND_CUTOFF
+        i, j, apart = i[near], j[near], apart[near]
         distances = apart.norm(dim=1)
         first, second = self.bond_ends(atoms).chunk(2, 1)
-        length = self.bond_length(layers.gaussians(distances, BOND_CUTOFF, BOND_GAUSSIANS))
-        values = self.bond(
-            functional.silu(first.index_select(0, i) + second.index_select(0, j) + length)
-        )
-        values = 0.03 * values * layers.cosine_cutoff(distances, BOND_CUTOFF)[:, None]
-        along = functional.pad(apart / distances[:, None], (1, 0))
-        eye = torch.eye(4, device=along.device)
-        shapes = [
-            eye[0, :, None] * eye[0],
-            eye[0, :, None] * along[:, None],
-            along[:, :, None] * along[:, None],
-            eye - eye[0, :, None] * eye[0],
-        ]
-        bonds = values.view(-1, 2, 4) @ torch.stack(torch.broadcast_tensors(*shapes), 1).flatten(2)
-
-        # Lay the blocks out molecule after molecule, then give each its own matrix.
-        size, owner, own = (
-            batch["size"],
-            batch["molecule"],
-            torch.arange(len(atoms), device=i.device),
-        )
-        i, j = torch.cat([own, i]), torch.cat([own, j])
-        within = own - (size.cumsum(0) - size)[owner]
-        slots = ((size**2).cumsum(0) - size**2)[owner[i]] + within[i] * size[owner[i]] + within[j]
-        blocks = layers.sum_by(
-            torch.cat([on_site.flatten(2) / 2, bonds]), slots, int((size**2).sum())
-        )
-        halves = [
-            part.view(n, n, 2, 4, 4).permute(2, 0, 3, 1, 4).reshape(2, 4 * n, 4 * n)
-            for n, part in zip(size.tolist(), blocks.split((size**2).tolist()), strict=True)
-        ]
-        return [half + half.mT for half in halves]
+        bonds = self.bond_length(layers.gaussians(distances, BOND_CUTOFF, BOND_GAUSSIANS))
+        bonds = functional.silu(first.index_select(0, i) + second.index_select(0, j) + bonds)
+        bonds = BOND_STEP * self.bond(bonds) * layers.cosine_cutoff(distances, BOND_CUTOFF)[:, None]
+        on_bonds = blocks.on_bonds(bonds.view(-1, 2, 4), apart / distances[:, None])
+        return blocks.assemble(on_atoms, on_bonds, i, j, batch)
 
     def _finished(self, binned: Tensor, levels: Tensor, molecules: Tensor) -> Batch:
         """Mix the line widths, and apply a smooth gain for what the small basis leaves out."""
