@@ -121,7 +121,7 @@ class Prediction:
             spectrum.values, self.onset, self.continuum, strict=True
         ):
             found = sorted(replace(spectrum, values=values).peaks(), key=ev.__getitem__)
-            real = [i for i in found if not ev[i] < onset and values[i] > 1e-3 * values.max()]
+            real = [i for i in found if not ev[i] < onset and values[i] > 1e-3 * np.nanmax(values)]
             rows.append([Peak(nm[i], ev[i], values[i], bool(ev[i] > continuum)) for i in real])
         return rows
 

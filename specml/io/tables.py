@@ -19,7 +19,7 @@ from specml.spectra.grid import parse_label
 
 TOO_LONG = "\0too long"  # a column that marks the rows with more cells than the header
 HEAD = 200  # rows that are looked at to find the layout
-CELLS = 500_000  # in one chunk
+ROWS, CELLS = 20_000, 500_000  # in one chunk
 _KEYS = {"id", "name", "energy", "split", "fold", "solvent"}
 _COMMA_NUMBER = re.compile(r"[-+−]?(\d+|\d{1,3}(\.\d{3})+),\d+([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
@@ -66,7 +66,7 @@ def _parquet_chunks(path: Path) -> Iterator[pd.DataFrame]:
     from pyarrow import parquet
 
     file, start = parquet.ParquetFile(seekable(path)), 1
-    for batch in file.iter_batches(max(1, CELLS // len(file.schema))):
+    for batch in file.iter_batches(min(ROWS, CELLS // len(file.schema) + 1)):
         frame = batch.to_pandas(ignore_metadata=True)
         frame.index, start = range(start, start + len(frame)), start + len(frame)
         frame = frame.drop(columns="__index_level_0__", errors="ignore")
@@ -136,7 +136,7 @@ def _text_chunks(path: Path, rows: Iterator[Row]) -> Iterator[pd.DataFrame]:
         raise InputError(f"{path}, row {head[start][0]}: two columns are named {twice[0]!r}")
     width, commas = len(header), _has_decimal_commas(body)
     for batch in batched(
-        (row for row in chain(body, rows) if row[1] != header), CELLS // width + 1
+        (row for row in chain(body, rows) if row[1] != header), min(ROWS, CELLS // width + 1)
     ):
         cells = [(row + [""] * width)[:width] for _, row in batch]
         frame = pd.DataFrame(cells, [number for number, _ in batch], header, dtype=object)

@@ -156,6 +156,8 @@ class Model:
                 doubts = self.card.domain.doubts(sample, uncertainty)
                 status.append("out_of_domain" if doubts else "ok")
                 messages.append("; ".join(doubts))
+        for name in outputs.keys() & {"spectrum", "spectrum_std", "tensor"}:
+            outputs[name][..., targets.unseen] = np.nan
         scalars = {
             name + ending: outputs["scalars" + ending][:, column]
             for column, name in enumerate(targets.scalars)
@@ -175,7 +177,7 @@ class Model:
 
 
 def relative_uncertainty(outputs: Features) -> np.ndarray:
-    return outputs["spectrum_std"].sum(1) / outputs["spectrum"].sum(1)
+    return np.nansum(outputs["spectrum_std"], 1) / np.nansum(outputs["spectrum"], 1).clip(1e-37)
 
 
 def fingerprints(data: Dataset) -> np.ndarray:

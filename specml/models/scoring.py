@@ -158,7 +158,9 @@ class Comparison:
 
 
 def _measure(metric: str, predicted: np.ndarray, reference: np.ndarray) -> np.ndarray:
-    values = distances.compare(metric, torch.from_numpy(predicted), torch.from_numpy(reference))
+    values = distances.compare(
+        metric, torch.from_numpy(predicted).nan_to_num(), torch.from_numpy(reference)
+    )
     return np.where(np.isnan(reference).all(1), np.nan, values.numpy())
 
 

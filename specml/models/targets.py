@@ -32,6 +32,7 @@ class Targets(BaseModel):
     tensor: bool = False
     levels: bool = False
     scalars: list[str] = []
+    unseen: list[int] = []  # points that every training spectrum masks, and so predictions do too
 
     @classmethod
     def choose(cls, settings: TargetSettings, data: Dataset) -> "Targets":
@@ -114,6 +115,7 @@ class Targets(BaseModel):
         else:
             raise InputError("it has no spectrum")
         values = np.maximum(values, 0)  # baseline noise
+        values[self.unseen] = np.nan
         if not np.nansum(values) > 0:
             raise InputError(f"the spectrum is all zero on the grid of {grid}")
         return arrays | {"spectrum": values}

@@ -10,10 +10,11 @@ from typing import Any
 
 import lightning
 import numpy as np
-from lightning.pytorch.callbacks import EarlyStopping, ModelCheckpoint
+from lightning.pytorch.callbacks import EarlyStopping, ModelCheckpoint, TQDMProgressBar
 from lightning.pytorch.loggers import CSVLogger, TensorBoardLogger
 from lightning.pytorch.strategies import DDPStrategy
 from lightning.pytorch.utilities import rank_zero_only
+from lightning.pytorch.utilities.exceptions import MisconfigurationException
 from torch import nn
 
 import specml
@@ -132,7 +133,7 @@ def _trainer(
     if several and settings.cpu_minutes:
         raise InputError("training.cpu_minutes is a budget for one process: give epochs instead")
     callbacks = [best, EarlyStopping("val_loss", patience=settings.patience)]
-    callbacks += [] if terminal else [EpochLines()]
+    callbacks += [TQDMProgressBar() if terminal else EpochLines()]
     loggers: list[Any] = []
     if folder:
         loggers = [CSVLogger(folder.logs, "")]
@@ -142,14 +143,13 @@ def _trainer(
                 folder.path, "last", enable_version_counter=False, save_on_train_epoch_end=True
             )
         ]
+    ddp = DDPStrategy(find_unused_parameters=True, broadcast_buffers=False)
     try:
         return lightning.Trainer(
             max_epochs=settings.epochs,
             gradient_clip_val=settings.gradient_clip,
             accumulate_grad_batches=settings.accumulate,
-            strategy=DDPStrategy(find_unused_parameters=True, broadcast_buffers=False)
-            if several
-            else "auto",
+            strategy=ddp if several else "auto",
             callbacks=callbacks,
             logger=loggers or False,
             plugins=[AtomicCheckpoints()],
@@ -159,11 +159,7 @@ def _trainer(
             num_sanity_val_steps=0,
             **hardware,
         )
-    except (
-        ValueError,
-        TypeError,
-        lightning.pytorch.utilities.exceptions.MisconfigurationException,
-    ) as error:
+    except (ValueError, TypeError, MisconfigurationException) as error:
         raise InputError(f"cannot train on this hardware: {error}") from None
 
 

@@ -58,18 +58,18 @@ class SpectraModule(lightning.LightningModule):
             distances.is_similarity(name)  # an unknown name fails before the slow part
         levels = sorted({sample.level for sample in data.split.train.headers()} - {""})
         torch.manual_seed(recipe.training.seed)
-        card = Card(
-            recipe=recipe, targets=data.targets, domain=data.domain, level="; ".join(levels)
-        )
-        model = Model(card, encoder)
-        model.molecules = {name: fingerprints(part) for name, part in data.split._asdict().items()}
         examples = data.examples("train")
 
         def stacked(name: str) -> Tensor:
             return torch.from_numpy(np.stack([example[name] for example in examples]))
 
-        sizes = torch.tensor([len(example["numbers"]) for example in examples])
         spectra = stacked("spectrum") if data.targets.grid else None
+        unseen = [] if spectra is None else spectra.isnan().all(0).nonzero()[:, 0].tolist()
+        targets = data.targets.model_copy(update={"unseen": unseen})
+        card = Card(recipe=recipe, targets=targets, domain=data.domain, level="; ".join(levels))
+        model = Model(card, encoder)
+        model.molecules = {name: fingerprints(part) for name, part in data.split._asdict().items()}
+        sizes = torch.tensor([len(example["numbers"]) for example in examples])
         for name, column in zip(data.targets.scalars, stacked("scalars").T, strict=True):
             if column.isnan().all():
                 raise InputError(f"no training sample has a value of {name}")

@@ -202,3 +202,17 @@ def test_dipoles_without_coordinates_teach_no_tensor(tiny):
     assert not GeometryDataModule(typed, "hamiltonian").targets.tensor
     with pytest.raises(InputError, match="needs dipoles and coordinates"):
         specml.train(typed, "schnet", settings={"target.component": "xx"})
+
+
+def test_points_that_no_spectrum_has_are_not_predicted(tiny, quick, tmp_path):
+    def cut(sample):
+        spectrum = sample.sticks.broaden()
+        spectrum.values[800:] = np.nan
+        return replace(sample, sticks=None, spectrum=spectrum)
+
+    specml.train(Dataset([cut(sample) for sample in tiny]), quick, out=tmp_path)
+    model = specml.load(tmp_path)
+    prediction = model.predict("CCO")
+    assert np.isnan(prediction.spectrum.values[0]).tolist() == [False] * 800 + [True] * 100
+    assert prediction.status == ["ok"] and prediction.plot().axes
+    assert specml.evaluate(model, tiny)["pearson"] > 0.5
