@@ -19,7 +19,8 @@ CARDS = {
         "about": "UV spectrum, tensor, gaps and onset, from SMILES or a geometry",
         "data": f"{QM7}, and examples/data/everyday.h5",
         "command": "specml train qm7.h5 examples/data/everyday.h5 -m hamiltonian -o runs/uv",
-        "against_measurement": "GAS",
+        "against_measurement": "On 47 measured gas-phase spectra from NCAR/tuv-x, the median r is "
+        "0.70. Intensity is 4 times too high for strong bands, and 26 times for weak ones",
     },
     "uv-density": {
         "about": "UV spectrum, tensor, gaps and onset, from the valence density",

@@ -24,21 +24,19 @@ for sample, status, values in zip(data, prediction.status, predicted, strict=Tru
     measured = sample.spectrum.values
     both = ~np.isnan(measured + values)
     if both.any():
-        ours, theirs, nm = values[both], measured[both], grid.points[both]
+        ours, theirs = values[both], measured[both]
         rows.append(
             {
                 "smiles": sample.smiles,
                 "status": status,
                 "r": np.corrcoef(ours, theirs)[0, 1] if ours.any() else 0.0,
                 "intensity_ratio": ours.sum() / theirs.sum(),
-                "maximum_shift_nm": nm[ours.argmax()] - nm[theirs.argmax()],
                 "band": "strong" if theirs.max() > 1e-18 else "weak",  # ε of 260
             }
         )
         pair = np.where(both, [measured, values], np.nan)
         overlays.append((sample.smiles, replace(sample.spectrum, values=pair)))
 table = pd.DataFrame(rows)
-table["absolute_shift_nm"] = table.maximum_shift_nm.abs()
 print(f"{len(table)} of {len(data)} molecules have values:", table.status.value_counts().to_dict())
 print(table.band.value_counts().to_dict(), "\nMedians:")
 print(table.groupby("band").median(numeric_only=True).round(2))

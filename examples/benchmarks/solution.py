@@ -3,14 +3,14 @@
     python examples/benchmarks/solution.py spectra.csv PATH/TO/chemprop
 
 Chemprop 2 lives in an environment of its own. It gets the same training, validation and test
-molecules, its default network and schedule, and both of its tasks that fit a spectrum. The score
-is the mean over molecules of the RMSE, on spectra whose maximum is 1.
+molecules, its default network and schedule, and a regression target per wavelength: in 2.3.1, its
+command's spectral task builds a model with a single output. The score is the mean over molecules of
+the RMSE, on spectra whose maximum is 1.
 """
 
 import subprocess
 import sys
 import tempfile
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -35,28 +35,22 @@ def nearest_neighbour(parts):
     return spectra([*parts.train, *parts.val])[nearest]
 
 
-def chemprop(parts, task):
-    frames = []
-    for name, part in parts._asdict().items():
-        values = spectra(part)
-        if task == "spectral":  # it takes positive spectra of unit sum
-            values = (values + 1e-6) / (values + 1e-6).sum(1, keepdims=True)
-        frame = pd.DataFrame(values).add_prefix("y")
-        frames.append(
-            pd.concat(
-                [pd.DataFrame({"smiles": [s.smiles for s in part], "split": name}), frame], axis=1
-            )
-        )
+def chemprop(parts):
+    def table(name):
+        part = getattr(parts, name)
+        labels = pd.DataFrame({"smiles": [sample.smiles for sample in part], "split": name})
+        return labels.join(pd.DataFrame(spectra(part)).add_prefix("y"))
+
     with tempfile.TemporaryDirectory() as folder:
-        pd.concat(frames).to_csv(f"{folder}/data.csv", index=False)
-        options = f"-i data.csv -o run -t {task} --splits-column split --pytorch-seed 0".split()
-        subprocess.run(
-            [sys.argv[2], "train", *options], cwd=folder, check=True, capture_output=True
-        )
-        found = pd.read_csv(next(Path(folder).rglob("test_predictions.csv"))).iloc[:, 1:].to_numpy()
-    if task == "spectral":  # back to a maximum of 1
-        found = found / found.max(1, keepdims=True)
-    return found
+        pd.concat([table("train"), table("val")]).to_csv(f"{folder}/data.csv", index=False)
+        table("test")[["smiles"]].to_csv(f"{folder}/test.csv", index=False)
+        for command in (
+            "train -i data.csv -o run -t regression --splits-column split --pytorch-seed 0",
+            "predict -i test.csv -o found.csv --model-paths run/model_0/best.pt",
+        ):
+            arguments = [sys.argv[2], *command.split()]
+            subprocess.run(arguments, cwd=folder, check=True, capture_output=True)
+        return pd.read_csv(f"{folder}/found.csv").iloc[:, 1:].to_numpy()
 
 
 def scores(data, how):
@@ -66,11 +60,12 @@ def scores(data, how):
         "specml": model.predict(parts.test).spectrum.values,
         "mean spectrum": spectra(parts.train).mean(0),
         "nearest neighbour": nearest_neighbour(parts),
-        "Chemprop, regression": chemprop(parts, "regression"),
-        "Chemprop, spectral": chemprop(parts, "spectral"),
+        "Chemprop": chemprop(parts),
     }
     errors = {name: values - spectra(parts.test) for name, values in predictions.items()}
-    return {name: np.sqrt((error**2).mean(1)).mean() for name, error in errors.items()}
+    found = {name: np.sqrt((error**2).mean(1)).mean() for name, error in errors.items()}
+    print(how, found, file=sys.stderr)
+    return found
 
 
 data = specml.read(sys.argv[1], quantity="absorbance")
