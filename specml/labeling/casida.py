@@ -12,7 +12,7 @@ from scipy import linalg
 
 from specml.data.density import FITTING_BASIS
 
-GRID_LEVEL = 1
+GRID_LEVEL = 1  # finer grids have negative weights, of which we could not take the root
 PAIR_CUTOFF = 0.62  # pairs with a wider gap only screen the others
 SCREENING_ENERGY = 0.35  # the frequency at which they respond
 SCREENING_WEIGHT = 0.7  # stands in for their missing ALDA kernel
