@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from pyscf import dft, gto
+from threadpoolctl import threadpool_limits
 
 from specml.data.density import FittedDensity
 from specml.data.elements import core_electrons
@@ -21,7 +22,8 @@ MAX_FUNCTIONS = 900  # about 35 heavy atoms and 8 GB at the default level
 def calculate(sample: Sample, method: Method) -> Sample:
     """The sample with its labels, or with the reason why it has none."""
     try:
-        with warnings.catch_warnings(action="ignore"):
+        # NumPy, SciPy and PySCF each bring a thread pool, and together they halve the speed.
+        with warnings.catch_warnings(action="ignore"), threadpool_limits(1, "blas"):
             return _calculate(sample.with_geometry(method.conformers), method)
     except (ValueError, ArithmeticError, RuntimeError, MemoryError) as error:
         return sample.failed(str(error).strip() or type(error).__name__)

@@ -48,6 +48,10 @@ def test_schnet_equals_pygs_block(batch):
         x + theirs(x, edges, distances, schnet.GaussianSmearing(0, 5, 50)(distances))
     )
     torch.testing.assert_close(ours.atoms(batch), expected, atol=3e-3, rtol=0)
+    weights = [ours.filters.first.weight, block.send.weight]
+    gradients = [torch.autograd.grad(y.sum(), weights) for y in (ours.atoms(batch), expected)]
+    for found, wanted in zip(*gradients, strict=True):
+        torch.testing.assert_close(found, wanted, atol=0.05 * wanted.abs().max(), rtol=0)
 
 
 def test_dimenet_basis_equals_pygs(batch):

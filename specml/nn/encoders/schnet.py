@@ -1,6 +1,7 @@
 """SchNet: Schütt and others, "SchNet: a deep learning architecture for molecules and materials"."""
 
 import math
+from typing import Any
 
 import torch
 from pydantic import PositiveInt
@@ -63,6 +64,38 @@ class Filters(nn.Module):
         return filters.chunk(self.interactions, 1)
 
 
+class Edges:
+    """Both directions of every pair, with the order that groups them by the receiving atom."""
+
+    def __init__(self, pairs: Tensor, atoms: int) -> None:
+        self.senders, receivers = layers.both_ways(pairs)
+        receivers, self.order = receivers.sort()
+        self.starts = torch.searchsorted(receivers, torch.arange(atoms, device=pairs.device))
+
+    def sent(self, x: Tensor) -> Tensor:
+        """[2, pairs, hidden]"""
+        return x.index_select(0, self.senders).unflatten(0, (2, -1))
+
+    def received(self, messages: Tensor) -> Tensor:
+        return functional.embedding_bag(self.order, messages.flatten(0, 1), self.starts, mode="sum")
+
+
+class _Convolve(torch.autograd.Function):
+    """Σⱼ Wᵢⱼ ∘ xⱼ. W is symmetric, so the gradient in x is the same sum, and needs no scatter."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, filters: Tensor, edges: Edges) -> Tensor:
+        sent, ctx.edges = edges.sent(x), edges
+        ctx.save_for_backward(sent, filters)
+        return edges.received(sent * filters)
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, None]:
+        (sent, filters), back = ctx.saved_tensors, ctx.edges.sent(gradients[0])
+        of_filters = (sent[0] * back[1]).addcmul_(sent[1], back[0])
+        return ctx.edges.received(back.mul_(filters)), of_filters, None
+
+
 class Interaction(nn.Module):
     """A continuous-filter convolution, xᵢ + f(Σⱼ W(dᵢⱼ) ∘ xⱼ). A pair's filter serves both ways."""
 
@@ -71,10 +104,8 @@ class Interaction(nn.Module):
         self.send = _linear(hidden, hidden, bias=False)
         self.receive, self.out = _linear(hidden, hidden), _linear(hidden, hidden)
 
-    def forward(self, x: Tensor, filters: Tensor, i: Tensor, j: Tensor) -> Tensor:
-        sent = self.send(x).float()
-        to_i, to_j = filters * sent.index_select(0, j), filters * sent.index_select(0, i)
-        received = layers.sum_by(to_i, i, len(x)).index_add_(0, j, to_j)
+    def forward(self, x: Tensor, filters: Tensor, edges: Edges) -> Tensor:
+        received = _Convolve.apply(self.send(x).float(), filters, edges)
         return x + self.out(shifted_softplus(self.receive(received)))
 
 
@@ -100,8 +131,9 @@ class SchNet(AtomEncoder):
     def interact(self, x: Tensor, batch: Batch) -> Tensor:
         i, j = batch["pairs"].T.contiguous()
         distances = (batch["positions"][i] - batch["positions"][j]).norm(dim=1)
+        edges = Edges(batch["pairs"], len(x))
         for block, filters in zip(self.blocks.runners(), self.filters(distances), strict=True):
-            x = block(x, filters, i, j)
+            x = block(x, filters, edges)
         return self.out(x)
 
 
