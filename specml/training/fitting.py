@@ -66,16 +66,19 @@ def train(
     if model is None and folder and resume and (folder.recipe.exists() or not (source or recipe)):
         model = folder.saved_recipe()
     plan = _plan(model, source, recipe, {**(settings or {}), **training})
+    encoder = model if isinstance(model, nn.Module) else None
     hardware = {"accelerator": accelerator, "devices": devices, "num_nodes": num_nodes}
 
     with _quiet_lightning():
         best = KeepBest()
         trainer = _trainer(plan, folder, best, precision=precision, **hardware)
         datamodule = SpectraDataModule.for_recipe(read(data), plan)
-        module = SpectraModule.for_data(datamodule, model if isinstance(model, nn.Module) else None)
+        module = SpectraModule.for_data(datamodule, encoder)
         if source:
             inherit(module.model, source)
         checkpoint = folder.begin(plan, _digest(datamodule)) if folder else None
+        if folder and checkpoint and folder.has_finished(module.model.recipe):
+            return load(folder.model, encoder)
         _announce(module.model, datamodule)
         trainer.fit(module, datamodule, ckpt_path=checkpoint, weights_only=True)
 

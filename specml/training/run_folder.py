@@ -8,7 +8,7 @@ from lightning.pytorch.utilities import rank_zero_only
 
 from specml.errors import InputError, some
 from specml.files import PathLike, write_text
-from specml.models.loading import MODEL_FILE
+from specml.models.loading import MODEL_FILE, read_card
 from specml.recipes import Recipe, load_recipe
 
 MAY_CHANGE = ("epochs", "cpu_minutes", "patience", "checkpoint_activations")  # on resuming
@@ -36,6 +36,10 @@ class RunFolder:
             self._check_same(recipe, digest)
         self._write(recipe, digest)
         return self.checkpoint if resuming else None
+
+    def has_finished(self, recipe: Recipe) -> bool:
+        saved = read_card(self.model)["recipe"] if self.model.exists() else None
+        return saved == recipe.model_dump(mode="json")
 
     @rank_zero_only
     def _check_free(self) -> None:

@@ -66,6 +66,7 @@ def test_a_run_folder_is_safe(tiny, quick, tmp_path):
     ]:
         with pytest.raises(InputError, match=cause):
             specml.train(data, quick, out=tmp_path, **options)
+    specml.train(tiny, out=tmp_path, resume=True)  # it has finished, so nothing changes
     assert (tmp_path / "model.specml").read_bytes() == saved
     assert specml.train(tiny, out=tmp_path, resume=True, epochs=5).card.provenance["epochs"] == 5
     assert (
