@@ -51,7 +51,7 @@ class HamiltonianHead(nn.Module):
     """Also returns `levels` in hartree and, for the scalar heads, `clues` and anchors in eV."""
 
     any_grid = True  # no weight depends on the grid
-    max_atoms = 200  # about ten seconds and 2 GB
+    max_atoms = 200  # about 20 s and 3 GB
     clues = 3 + len(response.THRESHOLDS)
     exponents: Tensor
     start: Tensor
