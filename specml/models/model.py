@@ -57,7 +57,7 @@ class Model:
         outputs = card.targets.outputs
         head = HEADS.build(card.recipe.head, encoder, outputs) if outputs.grid else None
         self.network = Network(encoder, head, outputs).eval()
-        self.molecules: dict[str, np.ndarray] = {}  # `fingerprints` of train, val and test
+        self.molecules: dict[str, np.ndarray] = {}  # `fingerprints` of each part of its data
 
     def __repr__(self) -> str:
         return f"Model({self.recipe.name}, {self.parameters:,} parameters, for {self.card.domain})"

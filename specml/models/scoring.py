@@ -42,7 +42,7 @@ def held_out(model: Model, data: Dataset, split: str | None = None) -> Dataset:
         )
     else:
         chosen = data.subset("test") if "test" in names else data
-        seen = model.used(chosen, "train", "val")
+        seen = model.used(chosen, "train", "val", "inherited")
         if seen.any():
             log.warning(f"Left out {seen.sum()} samples that the model was trained or selected on.")
         chosen = chosen.take(np.flatnonzero(~seen))
@@ -90,7 +90,7 @@ class Comparison:
             {name: _finite(statistic(rows)) for name, statistic in self.statistics(side).items()}
             for side in (False, True)
         )
-        seen = int(self.model.used(self.data, "train").sum())
+        seen = int(self.model.used(self.data, "train", "inherited").sum())
         counts = {"molecules": len(rows), "failed": len(self.failed), "seen_in_training": seen}
         return counts | own | {"baseline": baseline}
 

@@ -1,5 +1,7 @@
 """Start a model from the weights of another."""
 
+import numpy as np
+
 from specml.errors import InputError
 from specml.models.model import Model
 
@@ -23,4 +25,7 @@ def inherit(model: Model, source: Model) -> None:
         new.doubt.load_state_dict(old.doubt.state_dict())
         for name in ("mean", "deviation", "size_power"):
             getattr(new, name).copy_(getattr(old, name))
+    if old.outputs == new.outputs:  # what the source learned from is no fair test of this model
+        known = [hashes for part, hashes in source.molecules.items() if part != "test"]
+        model.molecules["inherited"] = np.unique(np.concatenate([np.zeros(0, np.int64), *known]))
     model.card.provenance["fine_tuned_from"] = source.recipe.name

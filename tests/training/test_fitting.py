@@ -217,3 +217,8 @@ def test_points_that_no_spectrum_has_are_not_predicted(tiny, quick, tmp_path):
     assert np.isnan(prediction.spectrum.values[0]).tolist() == [False] * 800 + [True] * 100
     assert prediction.status == ["ok"] and prediction.plot().axes
     assert specml.evaluate(model, tiny)["pearson"] > 0.5
+
+
+def test_a_fine_tuned_model_remembers_what_its_source_learned(trained, tiny):
+    tuned = specml.train(tiny[:10], start_from=trained, epochs=1)
+    assert specml.evaluate(tuned, tiny)["seen_in_training"] >= 36
