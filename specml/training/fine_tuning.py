@@ -16,7 +16,9 @@ def inherit(model: Model, source: Model) -> None:
             f"fine-tuning must keep the encoder, {source.recipe.encoder.name}, with its sizes "
             "and, for MACE, its elements"
         ) from None
-    same_head = source.recipe.head == model.recipe.head
+    # As JSON, because a loaded recipe has lists where a new one has tuples.
+    old_head, new_head = (each.recipe.head.model_dump(mode="json") for each in (source, model))
+    same_head = old_head == new_head
     same_axis = (old.outputs.grid, old.outputs.tensor) == (new.outputs.grid, new.outputs.tensor)
     if old.head and new.head and same_head and (same_axis or getattr(new.head, "any_grid", False)):
         new.head.load_state_dict(old.head.state_dict())

@@ -222,3 +222,9 @@ def test_points_that_no_spectrum_has_are_not_predicted(tiny, quick, tmp_path):
 def test_a_fine_tuned_model_remembers_what_its_source_learned(trained, tiny):
     tuned = specml.train(tiny[:10], start_from=trained, epochs=1)
     assert specml.evaluate(tuned, tiny)["seen_in_training"] >= 36
+
+
+def test_a_saved_softmax_head_carries_over(trained, tiny, tmp_path):
+    trained.save(tmp_path / "a.specml")
+    tuned = specml.train(tiny, start_from=tmp_path / "a.specml", epochs=1, learning_rate=1e-9)
+    np.testing.assert_allclose(spectra(tuned), spectra(trained), 1e-4)
