@@ -86,8 +86,8 @@ class Sample:
 
     @property
     def generated(self) -> bool:
-        """Whether the geometry is a force field's conformer of the SMILES, and not the user's."""
-        return self.positions is None or self.columns.get("geometry") == FORCE_FIELD
+        """Whether the coordinates are those that `with_geometry` made, and not the user's."""
+        return self.positions is not None and self.columns.get("geometry") == FORCE_FIELD
 
     def with_geometry(self, conformers: int | None = None) -> "Sample":
         """The sample with coordinates. Generated ones are the lowest of `conformers` tries."""

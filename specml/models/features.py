@@ -63,7 +63,7 @@ class Featurizer:
         if (stored := sample.features.get(self.stand_in_key)) is not None:
             return stored
         with suppress(InputError):
-            if sample.generated and sample.positions is not None:  # its own targets are exact
+            if sample.generated:  # its own targets are exact
                 return self(sample) | {"generated": np.array(True)}
             if sample.smiles and sample.positions is not None:
                 return self(sample.as_typed())

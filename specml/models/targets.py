@@ -43,8 +43,8 @@ class Targets(BaseModel):
         if scalars is None:
             names = DERIVED_SCALARS if source else list(first.columns)
             scalars = [name for name in names if _is_numeric(name, samples, strict=bool(source))]
+        columns = {column for header in data.headers() for column in header.columns}
         for name in scalars:
-            columns = {column for header in data.headers() for column in header.columns}
             if name not in DERIVED_SCALARS and name.lower() not in map(str.lower, columns):
                 raise unknown("column", name, columns)
         if source is None:

@@ -61,6 +61,7 @@ class PaiNN(AtomEncoder):
         j, i = layers.both_ways(batch["pairs"])
         apart = batch["positions"][j] - batch["positions"][i]
         distances = apart.norm(dim=1)
+        directions = apart / distances[:, None]
         radial = layers.gaussians(distances, self.cutoff, self.gaussians)
         radial = radial * layers.cosine_cutoff(distances, self.cutoff)[:, None]
         s = (
@@ -69,6 +70,6 @@ class PaiNN(AtomEncoder):
         )
         v = s.new_zeros(len(s), 3, s.shape[1])
         for block in self.blocks.runners():
-            s, v = block(s, v, radial, apart / distances[:, None], j, i)
+            s, v = block(s, v, radial, directions, j, i)
         atoms = self.norm(s)
         return Encoding(self.pooling(atoms, batch), atoms, v)

@@ -30,9 +30,9 @@ def _linear(inputs: int, outputs: int, bias: bool = True) -> nn.Linear:
 
 
 class Filters(nn.Module):
-    """W(d) of every interaction, [interactions, pairs, hidden].
+    """W(d) [pairs, hidden] for each interaction.
 
-    It depends on the distance alone, so its networks run on a few hundred knots, not on each pair.
+    It depends on the distance alone, so its networks run on a table of knots, not on each pair.
     """
 
     basis: Tensor
