@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from specml.models.loading import load as load
     from specml.models.model import Model as Model
     from specml.models.scoring import evaluate as evaluate
-    from specml.training.fitting import train as train
+    from specml.training.run import train as train
 
 # Each name is imported on first use, so that `import specml` loads neither torch nor RDKit.
 _HOMES = {
@@ -38,7 +38,7 @@ _HOMES = {
     "list_models": "models.loading",
     "load": "models.loading",
     "evaluate": "models.scoring",
-    "train": "training.fitting",
+    "train": "training.run",
     "benchmark": "analysis.benchmark",
     "write_report": "analysis.report",
 }

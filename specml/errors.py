@@ -10,13 +10,14 @@ class InputError(ValueError):
     """Something is wrong with what the user gave. The message names the place and the cause."""
 
 
-def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
+def unknown(kind: str, name: str, known: Iterable[str], listed: bool = True) -> InputError:
     """The error for a name that is not among `known`, with the closest one as a hint."""
     known = sorted(known)
-    hint = "".join(
-        f" Did you mean {match!r}?" for match in difflib.get_close_matches(name, known, 1)
-    )
-    return InputError(f"unknown {kind} {name!r}.{hint} Choose from: {some(known, 20) or 'none'}")
+    spellings = {each.lower(): each for each in known}
+    closest = difflib.get_close_matches(name.lower(), spellings, 1, 0.6 if listed else 0)
+    hint = "".join(f" Did you mean {spellings[match]!r}?" for match in closest)
+    choices = f" Choose from: {some(known, 30) or 'none'}" if listed else ""
+    return InputError(f"unknown {kind} {name!r}.{hint}{choices}")
 
 
 def some(items: Sequence[str], most: int = 5, separator: str = ", ") -> str:

@@ -1,50 +1,117 @@
-"""Use every core for a stream of molecules."""
+"""Use every core, or a Dask cluster, for a stream of molecules."""
 
+import logging
 import os
 import signal
-import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import islice
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from itertools import chain, islice
 from typing import Any, TypeVar
+
+from specml.errors import InputError, require
+from specml.progress import batched
 
 T = TypeVar("T")
 R = TypeVar("R")
-FEW = 16  # items that are not worth starting workers for
-_THREAD_NAME = "specml-worker"
+PATIENCE = 0.4  # seconds of work that are done in place, which is about what workers take to start
+CHEAP = 1.5e-4  # seconds: an item that takes less is not worth sending to another process
+TASK = 0.1  # seconds of work in one task
 
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """`map` on every core, in order, reading only a little way ahead."""
-    items = iter(items)
-    yield from map(function, islice(items, FEW))
-    with ThreadPoolExecutor(cores(), _THREAD_NAME) as pool:
-        running: deque[Future[R]] = deque()
+def in_order(
+    submit: Callable[..., Any], function: Callable[[T], R], items: Iterable[T], ahead: int
+) -> Iterator[R]:
+    """`map` through an executor's `submit`, reading only a little way ahead."""
+    running: deque[Any] = deque()
+    try:
         for item in items:
-            running.append(pool.submit(function, item))
-            if len(running) > 8 * cores():
+            running.append(submit(function, item))
+            if len(running) > ahead:
                 yield running.popleft().result()
-        yield from (future.result() for future in running)
+        while running:
+            yield running.popleft().result()
+    finally:
+        for future in running:
+            future.cancel()
 
 
-def off_thread(function: Callable[..., R], *arguments: Any) -> R:
-    """Call a function, in another process if this is a thread of `in_threads`.
+def in_threads(function: Callable[[T], R], items: Iterable[T], threads: int = 0) -> Iterator[R]:
+    """`map` on every core, for work that releases the interpreter lock."""
+    threads = threads or cores()
+    with ThreadPoolExecutor(threads) as pool:
+        yield from in_order(pool.submit, function, items, 2 * threads)
 
-    This is for RDKit, which holds the interpreter lock, and which takes over Ctrl-C for good when
-    two threads make conformers at once.
-    """
-    if not threading.current_thread().name.startswith(_THREAD_NAME):
-        return function(*arguments)
-    from loky import get_reusable_executor
 
-    pool = get_reusable_executor(cores(), initializer=_ignore_interrupts)
-    return pool.submit(function, *arguments).result()
+def in_processes(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """`map`, which moves to a process on every core once the work has proved to be worth it."""
+    items, spent, done = iter(items), 0.0, 0
+    for number, item in enumerate(items):
+        start = time.perf_counter()
+        result = function(item)
+        if number:  # the first also pays for imports
+            spent, done = spent + time.perf_counter() - start, done + 1
+        yield result
+        if spent > max(PATIENCE, CHEAP * done) and cores() > 1 and not _is_worker():
+            break
+    tasks = batched(items, 1 + int(TASK * done / (spent or 1)))
+    if first := list(islice(tasks, 1)):
+        from loky import get_reusable_executor
+
+        one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+        pool = get_reusable_executor(cores(), initializer=_ignore_interrupts, env=one_thread)
+        results = in_order(pool.submit, partial(_each, function), chain(first, tasks), 3 * cores())
+        yield from chain.from_iterable(results)
+
+
+def _each(function: Callable[[T], R], items: list[T]) -> list[R]:
+    return [function(item) for item in items]
+
+
+def _is_worker() -> bool:
+    from multiprocessing import parent_process
+
+    return parent_process() is not None
 
 
 def _ignore_interrupts() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+@contextmanager
+def dask_client(scheduler: str | None, workers: int = 1) -> Iterator[Any]:
+    """A client of the cluster at this address, or else of new local workers."""
+    distributed = require("distributed", "label")
+    with ExitStack() as stack:
+        cluster = scheduler or stack.enter_context(
+            distributed.LocalCluster(
+                n_workers=workers,
+                threads_per_worker=1,
+                host="127.0.0.1",
+                dashboard_address=None,
+                memory_limit=0,
+                silence_logs=logging.CRITICAL,
+            )
+        )
+        try:
+            client = stack.enter_context(distributed.Client(cluster, timeout=15))
+        except (OSError, ValueError) as error:
+            raise InputError(f"no Dask scheduler answers at {scheduler}: {error}") from None
+        yield client
+
+
+def on_cluster(
+    function: Callable[[Any, T], R], shared: Any, items: Iterable[T], scheduler: str
+) -> Iterator[R]:
+    """`function(shared, item)` for each item, in order. `shared` travels to each worker once."""
+    with dask_client(scheduler) as client:
+        (held,) = client.scatter([shared], broadcast=True, hash=False)
+        ahead = 4 * max(1, sum(client.nthreads().values()))
+        yield from in_order(lambda f, x: client.submit(f, held, x, pure=False), function, items, ahead)  # type: ignore[arg-type]

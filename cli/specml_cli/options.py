@@ -55,6 +55,30 @@ def _settings(
         raise click.BadParameter("expected KEY=VALUE, as in encoder.hidden=32") from None
 
 
+def _numbers(context: click.Context, parameter: click.Parameter, text: str | None) -> Any:
+    try:
+        return [float(part) for part in text.replace(",", " ").split()] if text else None
+    except ValueError:
+        raise click.BadParameter("expected numbers with commas between them") from None
+
+
+def table(help: str, *endings: str, required: bool = False) -> Decorator:
+    check = ending_in(*TABLES, *endings)
+    return click.option("-o", "--output", type=FILE, callback=check, required=required, help=help)
+
+
+def plot(help: str) -> Decorator:
+    return click.option("--plot", type=FILE, callback=ending_in(*PLOTS), help=help)
+
+
+def recipe_settings(options: dict[str, Any]) -> dict[str, Any]:
+    """The settings that the `training` options describe. They are removed from `options`."""
+    keys = {"epochs": "epochs", "scalars": "target.scalars", "features": "representation.columns"}
+    given = {key: options.pop(name) for name, key in keys.items()}
+    given["target.baselines"] = dict(options.pop("delta"))
+    return options.pop("settings") | {key: value for key, value in given.items() if value}
+
+
 def keep_inputs(outputs: Iterable[Path | None], inputs: Iterable[str]) -> None:
     import os
 
@@ -68,21 +92,45 @@ def read(inputs: Sequence[str], options: dict[str, Any]) -> Any:
     """The data set that the `reading` options describe. They are removed from `options`."""
     import specml
 
-    names = ("targets", "unit", "quantity", "level", "skip_bad")
-    return specml.read(*inputs, **{name: options.pop(name) for name in names})
+    names = ("targets", "unit", "quantity", "level", "baseline", "cell", "species")
+    chosen = {name: options.pop(name) for name in (*names, "allow_mixed_levels", "skip_bad")}
+    return specml.read(*inputs, **chosen)
 
 
 TABLES = (".csv", ".tsv", ".csv.gz", ".parquet", ".xlsx")
+PLOTS = (".png", ".svg", ".pdf", ".jpg")
+model = click.option(
+    "-m", "--model", default="uv", show_default=True, help="A shipped model, a model file or a run folder."
+)
+solvent = click.option("--solvent", help="A name, abbreviation or SMILES, for rows that give none.")
+scheduler = click.option("--scheduler", metavar="ADDRESS", help="Use this Dask cluster.")
+boxes = stacked(
+    click.option(
+        "--cell",
+        callback=_numbers,
+        metavar="A,B,C[,α,β,γ]",
+        help="The periodic cell in Å and degrees, for coordinates that state none.",
+    ),
+    click.option(
+        "--species",
+        callback=lambda context, parameter, text: text.replace(",", " ").split() if text else (),
+        metavar="O,H",
+        help="The element of each atom type in a LAMMPS dump.",
+    ),
+)
 reading = stacked(
     click.option(
         "--targets",
         multiple=True,
         metavar="FILE",
-        help="A table of spectra, sticks, scalars or densities to join. Repeatable.",
+        help="A table of targets, or a folder of spectra or outputs, to join. Repeatable.",
     ),
+    click.option("--baseline", metavar="FILE", help="Cheaper spectra to join, for Δ-learning."),
     unit("The unit of bare numbers as headers, or of stick positions."),
     click.option("--quantity", help="What a spectrum table's values are, such as epsilon."),
     click.option("--level", default="", help="The level of theory, where the data names none."),
+    click.option("--allow-mixed-levels", is_flag=True, help="Accept several levels of theory."),
+    boxes,
     click.option("--skip-bad", is_flag=True, help="List unusable rows and go on without them."),
 )
 training = stacked(
@@ -93,6 +141,23 @@ training = stacked(
         callback=_settings,
         metavar="KEY=VALUE",
         help="Change the recipe, as in encoder.hidden=32. Repeatable.",
+    ),
+    click.option(
+        "--scalar", "scalars", multiple=True, metavar="COLUMN", help="Learn this column. Repeatable."
+    ),
+    click.option(
+        "--feature",
+        "features",
+        multiple=True,
+        metavar="COLUMN",
+        help="Use this column as a descriptor. Repeatable.",
+    ),
+    click.option(
+        "--delta",
+        multiple=True,
+        nargs=2,
+        metavar="COLUMN BASELINE",
+        help="Learn a column as a correction to another. Repeatable.",
     ),
     click.option("--epochs", type=click.IntRange(1), help="At most this many epochs."),
     click.option("--accelerator", default="auto", show_default=True, help="cpu, gpu or auto."),

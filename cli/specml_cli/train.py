@@ -13,10 +13,7 @@ from specml_cli import options
 @click.option("-o", "--output", "out", required=True, type=options.FOLDER, help="The run's folder.")
 @click.option("--recipe", type=options.FILE, help="A YAML recipe, or changes to that of --model.")
 @click.option("--from", "start_from", metavar="MODEL", help="Fine-tune this model.")
-@click.option(
-    "--scalar", "scalars", multiple=True, metavar="COLUMN", help="Learn this column. Repeatable."
-)
-@click.option("--loss", help="kl, js, mae, mse, cosine, pearson or wasserstein.")
+@click.option("--loss", help="Such as kl, js, emd, hellinger, tvd, sid, phi, mae or cosine.")
 @options.training
 @click.option(
     "--devices",
@@ -28,24 +25,15 @@ from specml_cli import options
 @click.option("--resume", is_flag=True, help="Continue the run from its last epoch.")
 @click.option("--overwrite", is_flag=True, help="Replace the run in the folder.")
 @options.reading
-def command(
-    data: tuple[str, ...],
-    out: Path,
-    settings: dict[str, Any],
-    scalars: tuple[str, ...],
-    **rest: Any,
-) -> None:
+def command(data: tuple[str, ...], out: Path, loss: str | None, **rest: Any) -> None:
     """Train a model on DATA, and leave it in the run's folder as model.specml."""
     from lightning.pytorch.utilities import rank_zero_only
 
     from specml_cli.evaluate import score_table
 
-    given = {
-        "epochs": rest.pop("epochs"),
-        "loss": rest.pop("loss"),
-        "target.scalars": list(scalars),
-    }
-    settings |= {key: value for key, value in given.items() if value}
-    model = specml.train(options.read(data, rest), out=out, settings=settings, **rest)
-    table = score_table(model.card.scores["val"])
-    rank_zero_only(click.echo)(f"On the validation split:\n{table}\nSaved {out / 'model.specml'}")
+    settings = options.recipe_settings(rest) | ({"loss": loss} if loss else {})
+    skip_bad = rest["skip_bad"]
+    model = specml.train(options.read(data, rest), out=out, settings=settings, skip_bad=skip_bad, **rest)
+    headings = {"cross_validation": "By cross-validation", "val": "On the validation split"}
+    scored = [f"{headings[k]}:\n{score_table(model.card.scores[k])}" for k in headings if k in model.card.scores]
+    rank_zero_only(click.echo)("\n".join([*scored[:1], f"Saved {out / 'model.specml'}"]))

@@ -1,8 +1,10 @@
 """What a structure is, and whether it makes sense."""
 
+import hashlib
 import math
 import re
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 from rdkit import Chem, rdBase
@@ -14,24 +16,30 @@ from specml.errors import InputError
 from specml.spectra.units import ANGSTROM_PER_BOHR
 
 MAX_ATOMS = 1000
+MAX_BOX_ATOMS = 10_000_000
 MAX_SMILES = 10_000  # characters
 FARTHEST = 100_000  # Å from the origin
 OVERLAP = 0.55  # Å: the shortest real bond, in H2, is 0.74
 _RADII = np.array([Chem.GetPeriodicTable().GetRcovalent(z) for z in range(len(SYMBOLS))])
 
 
-def identify(sample: Sample) -> Sample:
-    """The sample with its facts, charge and SMILES filled in, or with its error."""
-    if sample.error or sample.facts:
+def identify(sample: Sample, keys: bool = True) -> Sample:
+    """The sample with its facts, charge and SMILES filled in, or with its error.
+
+    Predictions need no skeleton or scaffold, and without `keys` a SMILES is spared them.
+    """
+    if sample.error or (sample.facts and (sample.facts.skeleton or not keys)):
         return sample
     try:
         with rdBase.BlockLogs():
-            return _identify(sample)
+            return _identify(sample, keys) if sample.cell is None else _identify_box(sample)
     except InputError as error:
         return sample.failed(error)
 
 
+@lru_cache(4)
 def parse_smiles(smiles: str) -> Chem.Mol:
+    """Copy the molecule before changing it: the next caller may get the same one."""
     if not smiles:
         raise InputError("the SMILES is missing")
     if len(smiles) > MAX_SMILES:
@@ -45,9 +53,37 @@ def parse_smiles(smiles: str) -> Chem.Mol:
             problems = Chem.DetectChemistryProblems(unchecked) if unchecked else []
             cause = problems[0].Message() if problems else _syntax_fault(smiles)
             raise InputError(f"invalid SMILES {smiles[:80]!r}: {cause}")
-    for atom in molecule.GetAtoms():
+    for atom in molecule.GetAtoms() if ":" in smiles else ():
         atom.SetAtomMapNum(0)
     return molecule
+
+
+def molecule_of(sample: Sample) -> Chem.Mol:
+    """The bond graph. Coordinates that no closed shell fits give one with single bonds."""
+    return parse_smiles(sample.smiles or sample.known.skeleton)
+
+
+@lru_cache(4)
+def atom_table(molecule: Chem.Mol) -> np.ndarray:
+    """Atomic numbers, attached hydrogens and formal charges and unpaired electrons, [4, atoms]."""
+    atoms = map(molecule.GetAtomWithIdx, range(molecule.GetNumAtoms()))
+    rows = [
+        (a.GetAtomicNum(), a.GetTotalNumHs(), a.GetFormalCharge(), a.GetNumRadicalElectrons())
+        for a in atoms
+    ]
+    return np.array(rows, int).reshape(-1, 4).T
+
+
+def bond_table(molecule: Chem.Mol) -> np.ndarray:
+    """The atoms i < j of each bond, [bonds, 2]."""
+    pairs = np.argwhere(Chem.GetAdjacencyMatrix(molecule))
+    return pairs[pairs[:, 0] < pairs[:, 1]]
+
+
+def all_atoms(molecule: Chem.Mol) -> np.ndarray:
+    """Atomic numbers, with the hydrogens that the molecule only implies."""
+    numbers, hydrogens = atom_table(molecule)[:2]
+    return np.append(numbers, np.ones(hydrogens.sum(), int))
 
 
 def _syntax_fault(smiles: str) -> str:
@@ -62,40 +98,47 @@ def _syntax_fault(smiles: str) -> str:
     return "it does not parse (names are not looked up)"
 
 
-def _identify(sample: Sample) -> Sample:
-    if sample.cell is not None:
-        raise InputError("periodic structures are not supported")
+def _identify(sample: Sample, keys: bool) -> Sample:
     if sample.numbers is not None and sample.positions is not None:
         _check_geometry(sample.numbers, sample.positions)
     if sample.smiles or sample.numbers is None:
-        molecule = Chem.AddHs(parse_smiles(sample.smiles))
-        radical = any(atom.GetNumRadicalElectrons() for atom in molecule.GetAtoms())
-        charge = Chem.GetFormalCharge(molecule)
+        molecule = parse_smiles(sample.smiles)
+        charge, unpaired = atom_table(molecule)[2:].sum(1).tolist()
         if sample.charge not in (0, charge):
             raise InputError(f"the charge is given as {sample.charge}, but the SMILES has {charge}")
-        sample = replace(sample, charge=charge)
+        numbers, smiles, radical = all_atoms(molecule), sample.smiles, unpaired > 0
     else:
         molecule, smiles = _perceive(*sample.geometry, sample.charge)
-        radical, sample = not smiles, replace(sample, smiles=smiles)
-    numbers = [atom.GetAtomicNum() for atom in molecule.GetAtoms()]
-    _check_atoms(np.array(numbers))
+        numbers, charge, radical, keys = sample.numbers, sample.charge, not smiles, True
+    _check_atoms(numbers)
     if sample.numbers is not None and sorted(numbers) != sorted(sample.numbers):
         raise InputError("the SMILES and the coordinates hold different atoms")
+    whole = Chem.AddHs(molecule) if keys and sample.smiles else molecule
     facts = Facts(
-        skeleton=_skeleton(molecule),
-        scaffold=_skeleton(Chem.MurckoDecompose(molecule), hydrogens=False),
-        elements=sorted(set(numbers)),
+        skeleton=_skeleton(whole) if keys else "",
+        scaffold=_skeleton(Chem.MurckoDecompose(whole), hydrogens=False) if keys else "",
+        elements=sorted(set(numbers.tolist())),
         atoms=len(numbers),
-        heavy_atoms=sum(number > 1 for number in numbers),
-        fragments=len(Chem.GetMolFrags(molecule)),
+        heavy_atoms=int((numbers > 1).sum()),
+        fragments=len(Chem.GetMolFrags(molecule)) if "." in smiles or not smiles else 1,
         radical=radical,
     )
+    return replace(sample, smiles=smiles, charge=charge, facts=facts)
+
+
+def _identify_box(sample: Sample) -> Sample:
+    """A periodic frame has no bond graph, and is the same as another only if nothing moved."""
+    numbers, positions = sample.geometry
+    _check_atoms(numbers, MAX_BOX_ATOMS)
+    key = f"box {hashlib.sha256(positions.astype(np.float32).tobytes()).hexdigest()[:16]}"
+    elements = np.flatnonzero(np.bincount(numbers)).tolist()
+    facts = Facts(key, key, elements, len(numbers), int((numbers > 1).sum()), 1, False)
     return replace(sample, facts=facts)
 
 
-def _check_atoms(numbers: np.ndarray) -> None:
-    if not 0 < len(numbers) <= MAX_ATOMS:
-        raise InputError(f"{len(numbers):,} atoms, but a molecule may have 1 to {MAX_ATOMS:,}")
+def _check_atoms(numbers: np.ndarray, most: int = MAX_ATOMS) -> None:
+    if not 0 < len(numbers) <= most:
+        raise InputError(f"{len(numbers):,} atoms, but a structure may have 1 to {most:,}")
     if numbers.min() < 1 or numbers.max() >= len(SYMBOLS):
         raise InputError("unknown element: a dummy atom (X, * or R) stands in the structure")
 

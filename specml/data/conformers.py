@@ -17,12 +17,12 @@ _PIVOT = "[!D1;!$(*#*);!$([CX4]([D1])([D1])[D1])]"  # neither an end, a triple b
 _FLEXIBLE = Chem.MolFromSmarts(f"{_PIVOT}-{_PIVOT}")
 
 
-def embed(smiles: str, conformers: int = CONFORMERS) -> tuple[np.ndarray, np.ndarray]:
+def embed(smiles: str, conformers: int = CONFORMERS, force_field: str = "mmff") -> tuple[np.ndarray, np.ndarray]:
     """Atomic numbers [atoms] and positions in Å [atoms, 3] of the lowest of several conformers."""
     with rdBase.BlockLogs():
         canonical = Chem.MolFromSmiles(Chem.MolToSmiles(_with_e_double_bonds(parse_smiles(smiles))))
         parts = Chem.GetMolFrags(Chem.AddHs(canonical), asMols=True)
-        positions = [_lowest_conformer(part, conformers) for part in parts]
+        positions = [_lowest_conformer(part, conformers, force_field) for part in parts]
     for previous, part in pairwise(positions):
         part[:, 0] += previous[:, 0].max() - part[:, 0].min() + FRAGMENT_GAP
     numbers = [atom.GetAtomicNum() for part in parts for atom in part.GetAtoms()]
@@ -59,7 +59,7 @@ def _substituents(bond: Chem.Bond) -> list[list[int]]:
     return [[a.GetIdx() for a in end.GetNeighbors() if a.GetIdx() not in on_bond] for end in ends]
 
 
-def _lowest_conformer(molecule: Chem.Mol, count: int) -> np.ndarray:
+def _lowest_conformer(molecule: Chem.Mol, count: int, force_field: str) -> np.ndarray:
     count = count if molecule.HasSubstructMatch(_FLEXIBLE) else 1
     settings = rdDistGeom.ETKDGv3()
     settings.randomSeed, settings.timeout, settings.maxIterations = SEED, TIMEOUT, 30
@@ -71,8 +71,9 @@ def _lowest_conformer(molecule: Chem.Mol, count: int) -> np.ndarray:
     else:
         raise InputError("RDKit found no 3D structure in time: give a geometry (XYZ or SDF)")
     # MMFF94s keeps amide and aniline nitrogens flat, as they are on average.
-    results = rdForceFieldHelpers.MMFFOptimizeMoleculeConfs(molecule, 1, 500, "MMFF94s")
-    if results[0][0] < 0:
+    mmff = force_field == "mmff"
+    results = mmff and rdForceFieldHelpers.MMFFOptimizeMoleculeConfs(molecule, 1, 500, "MMFF94s")
+    if not results or results[0][0] < 0:
         results = rdForceFieldHelpers.UFFOptimizeMoleculeConfs(molecule, 1, 500)
     lowest = np.argmin([round(energy, 3) for _, energy in results])
     return molecule.GetConformers()[int(lowest)].GetPositions()

@@ -108,6 +108,13 @@ def _contents(sample: Sample) -> Iterator[str]:
         yield f"{sticks.kind} sticks" + ("" if sticks.dipoles is None else " with dipoles")
     if spectrum := sample.spectrum:
         yield f"spectrum ({spectrum.quantity or 'quantity not given'}) on {spectrum.grid}"
+    if sample.baseline:
+        yield "baseline spectrum"
+    if sample.cell is not None:
+        yield "periodic cell"
+    yield from (f"{name} of each site" for name in sample.sites)
+    if sample.pair_energies is not None:
+        yield "pair energies"
     if sample.orbital_energies is not None:
         yield "orbital energies"
     if sample.density:

@@ -30,7 +30,7 @@ class Peak(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    """One row per input, in input order. Rows with status `error` hold NaN."""
+    """One row per input, or per site of it, in input order. Rows with status `error` hold NaN."""
 
     samples: list[Sample]
     status: list[str]  # ok, out_of_domain or error
@@ -39,6 +39,8 @@ class Prediction:
     spectrum_std: np.ndarray | None = None  # [rows, points]
     tensor: np.ndarray | None = None  # [rows, 6, points], in the frame of the input's coordinates
     scalars: dict[str, np.ndarray] = field(default_factory=dict)  # NAME and NAME_std
+    labels: dict[str, np.ndarray] = field(default_factory=dict)  # texts, and molecules from 1
+    frequency_scale: float = 1.0  # that was applied to the model's own axis
     line_width: float = 0.0  # eV
     level: str = ""  # of theory of the training data
 
@@ -47,6 +49,13 @@ class Prediction:
 
     def __getitem__(self, rows: slice) -> "Prediction":
         return self._combine([self], lambda parts: parts[0][rows])
+
+    def take(self, rows: Sequence[int] | np.ndarray) -> "Prediction":
+        def pick(parts: list[Any]) -> Any:
+            whole = parts[0]
+            return [whole[row] for row in rows] if isinstance(whole, list) else whole[np.array(rows, int)]
+
+        return self._combine([self], pick)
 
     @classmethod
     def concatenate(cls, batches: Sequence["Prediction"]) -> "Prediction":
@@ -66,6 +75,7 @@ class Prediction:
             if getattr(first, name) is not None
         }
         changes["scalars"] = {n: rule([b.scalars[n] for b in batches]) for n in first.scalars}
+        changes["labels"] = {n: rule([b.labels[n] for b in batches]) for n in first.labels}
         if first.spectrum:
             values = rule([batch.spectrum.values for batch in batches if batch.spectrum])
             changes["spectrum"] = replace(first.spectrum, values=values)
@@ -137,23 +147,37 @@ class Prediction:
             "status": self.status,
             "message": self.messages,
         }
-        values = [pd.DataFrame(self.scalars, index=range(len(self)), dtype="float32")]
+        labels = {
+            name: pd.array(cells, str if cells.dtype == object else "Int64")
+            for name, cells in self.labels.items()
+        }
+        first = {name: labels.pop(name) for name in ["molecule"] if name in labels}
+        values = [pd.DataFrame(first | self.scalars | labels, index=range(len(self)))]
         if self.spectrum:
             spectrum = self.view(unit, quantity, component)
             text["quantity"] = [spectrum.quantity or ""] * len(self)
             values.append(pd.DataFrame(spectrum.values, columns=spectrum.grid.labels, dtype="f4"))
-        own = [sample.own_columns() for sample in self.samples]
-        for name in dict.fromkeys(name for columns in own for name in columns):
-            heading = f"input_{name}" if name in text or name in self.scalars else name
-            text[heading] = [columns.get(name, "") for columns in own]
+        own = {sample: sample.own_columns() for sample in dict.fromkeys(self.samples)}
+        for name in dict.fromkeys(name for columns in own.values() for name in columns):
+            heading = f"input_{name}" if name in text or name in values[0] else name
+            text[heading] = [own[sample].get(name, "") for sample in self.samples]
         return pd.concat([pd.DataFrame(text, dtype=str), *values], axis=1)
 
     def plot(
         self, path: PathLike | None = None, unit: str | None = None, quantity: str | None = None
     ) -> "Figure":
-        """Draw the first 24 spectra, a panel each, and save the figure if a path is given."""
+        """Draw the first 24 molecules, or the distributions over all sites, and save the figure
+        if a path is given.
+        """
         from specml.plotting.spectra import Panel, draw_spectra
 
+        if self.spectrum is None:
+            from specml.plotting.scalars import draw_scalars, draw_site_energies
+
+            if "molecule" in self.labels:
+                return draw_site_energies({"predicted": self.scalars}, path)
+            shown = self.take(np.flatnonzero(np.array(self.status) != "error")[:MAX_PLOTTED])
+            return draw_scalars([sample.title for sample in shown.samples], shown.scalars, path)
         unit = unit or (None if quantity else self.usual_unit)
         rows = [row for row, status in enumerate(self.status) if status != "error"][:MAX_PLOTTED]
         if not rows:
@@ -182,7 +206,9 @@ class Prediction:
 
     @property
     def caption(self) -> str:
-        return f"Predicted by a model of {self.level}" if self.level else "Predicted"
+        caption = f"Predicted by a model of {self.level}" if self.level else "Predicted"
+        scale = self.frequency_scale
+        return caption if scale == 1 else f"{caption}, with frequencies scaled by {scale:g}"
 
     def _component(self, name: str) -> Spectrum:
         if self.spectrum is None or self.spectrum_std is None:

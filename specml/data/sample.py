@@ -14,6 +14,8 @@ from specml.spectra.units import EV_PER_HARTREE
 DERIVED_SCALARS = ("lowest_excitation", "optical_gap", "homo_lumo_gap", "ionisation_threshold")
 BRIGHT = 0.01  # the oscillator strength from which a state sets the optical gap
 FORCE_FIELD = "force field"  # in the `geometry` column
+WAVELENGTH_NAME = r"(lambda|λ|l).?(max|abs)|wavelength|(?<![a-z])nm\b"  # a column, in lower case
+MEASURED = "measured"  # as the level of theory
 MISSING = ("", "nan", "na", "n/a", "#n/a", "none", "null", "-", "–")
 
 Features = dict[str, np.ndarray]
@@ -37,6 +39,8 @@ class Sample:
     id: str = ""
     place: str = ""  # the file and row, for messages
     error: str = ""  # why the sample cannot be used
+    set_aside: bool = False  # the error is of a kind that every batch of files has a few of
+    notes: tuple[str, ...] = ()  # what was done to it that the user should know
 
     smiles: str = ""
     numbers: np.ndarray | None = None  # [atoms]
@@ -53,6 +57,9 @@ class Sample:
 
     sticks: Sticks | None = None
     spectrum: Spectrum | None = None
+    baseline: Spectrum | None = None  # a cheaper spectrum, to learn the difference from
+    sites: dict[str, np.ndarray] = field(default_factory=dict)  # values [sites], by name
+    pair_energies: np.ndarray | None = None  # [pairs, 3]: donor and acceptor from 0, and mHartree
     orbital_energies: np.ndarray | None = None  # hartree, from the lowest valence orbital up
     density: Volume | FittedDensity | None = None
     features: Mapping[str, Features] = field(default_factory=dict)  # by representation
@@ -89,13 +96,13 @@ class Sample:
         """Whether the coordinates are those that `with_geometry` made, and not the user's."""
         return self.positions is not None and self.columns.get("geometry") == FORCE_FIELD
 
-    def with_geometry(self, conformers: int | None = None) -> "Sample":
+    def with_geometry(self, conformers: int | None = None, force_field: str = "mmff") -> "Sample":
         """The sample with coordinates. Generated ones are the lowest of `conformers` tries."""
         if self.positions is not None:
             return self
         from specml.data.conformers import CONFORMERS, embed
 
-        numbers, positions = embed(self.smiles, conformers or CONFORMERS)
+        numbers, positions = embed(self.smiles, conformers or CONFORMERS, force_field)
         columns = self.columns | {"geometry": FORCE_FIELD}
         return replace(self, numbers=numbers, positions=positions, columns=columns)
 
@@ -105,6 +112,10 @@ class Sample:
 
     def failed(self, cause: object) -> "Sample":
         return replace(self, error=self.error or str(cause))
+
+    def rejected(self, cause: object) -> "Sample":
+        """Failed in a way that is listed, but does not stop the reading of other files."""
+        return replace(self.failed(cause), set_aside=True)
 
     def scalar(self, name: str) -> float:
         """A numeric column, or one of `DERIVED_SCALARS` in eV. NaN where it is missing."""

@@ -29,6 +29,7 @@ def split(
     folds: int = 5,
     fold: int = 0,
     seed: int = 0,
+    train_size: int | None = None,
 ) -> Split:
     """Split by `given`, `random`, `scaffold`, `size` or `kfold`; `auto` is given, else random.
 
@@ -38,7 +39,7 @@ def split(
     if method == "auto":
         method = "given" if any(sample.split for sample in samples) else "random"
     molecules = _grouped(samples, lambda sample: sample.known.skeleton, rng)
-    val_size, test_size = max(1, round(val * len(data))), round(test * len(data))
+    val_size, test_size = max(val > 0, round(val * len(data))), round(test * len(data))
     validation: Groups = []
     if method == "given":
         training, validation, testing = _given(molecules, [_part(sample) for sample in samples])
@@ -58,10 +59,20 @@ def split(
         raise InputError(f"unknown split method {method!r}")
     if not validation:
         validation, training = _first(training, val_size)
+    if train_size:  # the groups are in a fixed random order, so smaller sets nest in larger ones
+        training, _ = _first(training, train_size)
     if not training:
         raise InputError(f"a {method} split of these {len(data)} samples leaves none to train on")
     parts = (training, validation, testing)
     return Split(*(data.take(sorted(i for group in part for i in group)) for part in parts))
+
+
+def fold_numbers(data: Dataset, folds: int | None) -> list[int]:
+    """The folds of `kfold`: the data's own, or `folds` of them, or else one for each molecule."""
+    samples = data.headers()
+    given = sorted({sample.fold for sample in samples if sample.fold is not None})
+    molecules = len({sample.known.skeleton for sample in samples})
+    return given or list(range(min(folds or molecules, molecules)))
 
 
 def _grouped(

@@ -18,7 +18,7 @@ from specml.errors import InputError
 from specml.files import PathLike, atomic
 from specml.spectra import Grid, Spectrum, Sticks
 
-FORMAT, VERSION = "specml dataset", 1
+FORMAT, VERSION = "specml dataset", 2
 _PLAIN = (
     "id",
     "place",
@@ -31,7 +31,8 @@ _PLAIN = (
     "fold",
     "columns",
 )
-_ARRAYS = ("numbers", "positions", "cell", "orbital_energies")
+_ARRAYS = ("numbers", "positions", "cell", "orbital_energies", "pair_energies")
+_SPECTRA = ("spectrum", "baseline")
 _BUFFER = 2**20  # elements of one array held back before a write
 
 
@@ -62,18 +63,20 @@ class _Writer:
             name = "strengths" if sticks.dipoles is None else "dipoles"
             record["sticks"] = {
                 "kind": sticks.kind,
+                "complete_to": sticks.complete_to,
                 "positions": self.put("stick_positions", sticks.positions),
                 name: self.put(f"stick_{name}", getattr(sticks, name)),
             }
-        if spectrum := sample.spectrum:
-            if not self.grid or self.grid[0] != spectrum.grid:
-                self.grid = spectrum.grid, self.put("grid", spectrum.grid.points)
-            record["spectrum"] = {
-                "grid": self.grid[1],
-                "unit": spectrum.grid.unit,
-                "quantity": spectrum.quantity,
-                "values": self.put("spectrum", spectrum.values),
-            }
+        for name in _SPECTRA:
+            if spectrum := getattr(sample, name):
+                if not self.grid or self.grid[0] != spectrum.grid:
+                    self.grid = spectrum.grid, self.put("grid", spectrum.grid.points)
+                record[name] = {
+                    "grid": self.grid[1],
+                    "unit": spectrum.grid.unit,
+                    "quantity": spectrum.quantity,
+                    "values": self.put("spectrum", spectrum.values),
+                }
         if isinstance(density := sample.density, Volume):
             record["volume"] = {
                 "origin": density.origin.tolist(),
@@ -82,6 +85,7 @@ class _Writer:
             }
         elif density:
             record["fitted_density"] = self.put("fitted_density", density.coefficients)
+        record["sites"] = {name: self.put("sites", values) for name, values in sample.sites.items()}
         record["features"] = {
             key: {name: self.put(f"feature_{name}", array) for name, array in features.items()}
             for key, features in sample.features.items()
@@ -165,7 +169,7 @@ class StoredSamples(Sequence[Sample]):
 
     def __getitem__(self, index: int) -> Sample:  # type: ignore[override]
         record = self.records[index]
-        found: dict[str, Any] = {name: self._get(record[name]) for name in _ARRAYS}
+        found: dict[str, Any] = {name: self._get(record.get(name)) for name in _ARRAYS}
         if sticks := record.get("sticks"):
             positions = self._get(sticks["positions"])
             found["sticks"] = (
@@ -173,9 +177,12 @@ class StoredSamples(Sequence[Sample]):
                 if "dipoles" in sticks
                 else Sticks(positions, self._get(sticks["strengths"]), kind=sticks["kind"])
             )
-        if spectrum := record.get("spectrum"):
-            grid = self._grid(json.dumps(spectrum["grid"]), spectrum["unit"])
-            found["spectrum"] = Spectrum(grid, self._get(spectrum["values"]), spectrum["quantity"])
+            found["sticks"] = replace(found["sticks"], complete_to=sticks.get("complete_to"))
+        for name in _SPECTRA:
+            if spectrum := record.get(name):
+                grid = self._grid(json.dumps(spectrum["grid"]), spectrum["unit"])
+                found[name] = Spectrum(grid, self._get(spectrum["values"]), spectrum["quantity"])
+        found["sites"] = {name: self._get(at) for name, at in record.get("sites", {}).items()}
         if volume := record.get("volume"):
             load = partial(self._get, volume["values"])
             found["density"] = Volume(np.array(volume["origin"]), np.array(volume["step"]), load)

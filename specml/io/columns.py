@@ -1,7 +1,7 @@
 """What the named values beside a structure mean: table columns, SDF fields, XYZ keys."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from specml.data.dataset import split_name
@@ -14,6 +14,8 @@ class ReadOptions:
     unit: str | None = None  # of bare numbers as headers, and of stick positions
     quantity: str | None = None  # of a spectrum table that names none
     targets: bool = True  # False reads the structures alone
+    cell: Sequence[float] | None = None  # for coordinates that have none: a, b, c and the angles
+    species: Sequence[str] = ()  # the element of each atom type, in a LAMMPS dump
 
 
 def annotate(sample: Sample, values: Mapping[str, str]) -> Sample:

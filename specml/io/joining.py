@@ -6,9 +6,11 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
+
 from specml.data.sample import Sample
 from specml.errors import InputError, some
-from specml.io import rows, stick_tables
+from specml.io import rows, site_tables, stick_tables
 from specml.io.columns import ReadOptions
 from specml.io.tables import chunks
 
@@ -23,11 +25,24 @@ def read_targets(path: Path, options: ReadOptions) -> list[Sample]:
         raise InputError(f"{path} has a header but no rows")
     if stick_tables.holds_sticks(first):
         return list(stick_tables.samples(pd.concat([first, *frames]), path, options))
+    if site_tables.holds_sites(first):
+        return list(site_tables.samples(pd.concat([first, *frames]), path))
     return [row for frame in chain([first], frames) for row in rows.samples(frame, path, options)]
+
+
+def as_baselines(targets: list[Sample]) -> list[Sample]:
+    """Their spectra as baselines, and nothing else of them."""
+    curves = [t.sticks.broaden() if t.sticks else t.spectrum for t in targets]
+    return [
+        Sample(t.id, t.place, t.error or ("" if curve else "it has no spectrum"), baseline=curve)
+        for t, curve in zip(targets, curves, strict=True)
+    ]
 
 
 def join(structures: list[Sample], targets: list[Sample], path: Path) -> list[Sample]:
     """By id, or by order where neither side has ids."""
+    if len(structures) == len(targets) == 1 and not targets[0].id:
+        return [_merged(structures[0], targets[0])]
     named = [any(sample.id for sample in side) for side in (structures, targets)]
     if not any(named):
         if len(structures) != len(targets):
@@ -78,10 +93,24 @@ def _merged(structure: Sample, target: Sample) -> Sample:
         return structure.failed(f"{target.place} gives it another charge, {target.charge}")
     if target.density and structure.positions is None:
         return structure.failed("a density needs the coordinates that it was computed for")
-    given = ("split", "solvent", "level", "sticks", "spectrum", "density")
+    given = ("split", "solvent", "level", "sticks", "spectrum", "baseline", "sites", "density")
+    if target.pair_energies is not None:
+        structure = _with_pairs(structure, target.pair_energies)
     return replace(
         structure,
         **{name: value for name in given if (value := getattr(target, name))},
         fold=structure.fold if target.fold is None else target.fold,
         columns=structure.columns | target.columns,
     )
+
+
+def _with_pairs(box: Sample, pairs: np.ndarray) -> Sample:
+    from specml.data.water import only_water, strongest
+
+    try:
+        count = len(only_water(box).geometry[0]) // 3
+    except InputError as error:
+        return box.failed(error)
+    if pairs[:, :2].max() >= count:
+        return box.failed(f"it holds {count} waters, but a pair names {pairs[:, :2].max() + 1:g}")
+    return replace(box, pair_energies=pairs, sites=box.sites or strongest(pairs, count))

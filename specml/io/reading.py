@@ -3,11 +3,12 @@
 import logging
 import os
 import pkgutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
+from itertools import groupby
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -15,9 +16,10 @@ from typing import Any
 from specml.data.dataset import Dataset
 from specml.data.sample import Sample
 from specml.errors import InputError, some
-from specml.files import PathLike, suffix
-from specml.io import formats
+from specml.files import PathLike, suffix, uncompressed
+from specml.io import formats, octopus
 from specml.io.columns import ReadOptions
+from specml.parallel import in_processes
 from specml.progress import progress
 
 log = logging.getLogger(__name__)
@@ -26,62 +28,112 @@ log = logging.getLogger(__name__)
 def read(
     *inputs: Any,
     targets: PathLike | Iterable[PathLike] = (),
+    baseline: PathLike | None = None,
     unit: str | None = None,
     quantity: str | None = None,
     level: str = "",
+    cell: Sequence[float] | None = None,
+    species: Sequence[str] = (),
+    allow_mixed_levels: bool = False,
     skip_bad: bool = False,
 ) -> Dataset:
-    """A data set from structures and, optionally, tables of targets to join to them.
+    """A data set from structures and, optionally, tables or folders of targets to join to them.
 
-    `unit` is that of bare numbers as headers, and `quantity` says what a table's values are.
-    `level` names the level of theory of samples that name none.
+    `baseline` is a table of cheaper spectra, for Δ-learning. `unit` is that of bare numbers as
+    headers, and `quantity` says what a table's values are. `level` names the level of theory of
+    samples that name none. `cell` and `species` are as for `Model.stream`.
     A bad row is an error, unless `skip_bad` moves it to the data set's `rejected` list.
     """
     tables = [Path(t) for t in ([targets] if _is_text(targets) else targets or ())]  # type: ignore[arg-type, union-attr]
-    if len(inputs) == 1 and not (tables or level):
+    if len(inputs) == 1 and not (tables or level or baseline):
         if isinstance(inputs[0], Dataset):
             return inputs[0]
         if _is_text(inputs[0]) and _is_dataset_file(inputs[0]):
             return Dataset.open(inputs[0])
-    options = ReadOptions(unit, quantity)
-    samples = list(progress(_identified(inputs, options), "Reading"))
-    for path in tables:
-        from specml.io.joining import join, read_targets
+    options = ReadOptions(unit, quantity, True, cell, species)
+    samples = list(progress(_samples(inputs, options), "Reading"))
+    curves = [sample for sample in samples if is_curve(sample)]
+    samples = _identified([sample for sample in samples if not is_curve(sample)])
+    for path in [*tables, *([Path(baseline)] if baseline else [])]:
+        from specml.io import joining
 
+        if path.is_dir() or not _is_table(path):
+            found = list(_file_samples(path, options))
+            curves += [sample for sample in found if is_curve(sample)]
+            if others := [sample for sample in found if not is_curve(sample)]:
+                samples = joining.join(samples, others, path)
+            continue
         with _naming(path):
-            rows = read_targets(path, options)
-        samples = join(samples, rows, path)
+            rows = joining.read_targets(path, options)
+        samples = joining.join(samples, joining.as_baselines(rows) if path not in tables else rows, path)
+    if curves:
+        from specml.io.measured import join_curves
+
+        samples = join_curves(samples, curves)
     data = Dataset([replace(s, level=s.level or level) for s in _numbered(samples)])
-    if data.rejected:
-        causes = some([f"{s.where}: {s.error}" for s in data.rejected], 10, "\n  ")
-        count = f"{len(data.rejected)} of {len(samples)} samples"
-        if not (skip_bad and data):
-            advice = "\nFix them, or leave them out with --skip-bad." if data else ""
-            raise InputError(f"{count} cannot be used:\n  {causes}{advice}")
-        log.warning(f"Left out {count}:\n  {causes}")
+    report_rejected(data, skip_bad)
+    if not allow_mixed_levels:
+        _check_levels(data)
     return data
 
 
-def stream(inputs: Any, charge: int = 0) -> Iterator[Sample]:
-    """Structures one at a time, in order. A bad one comes as a sample with its error.
+def report_rejected(data: Dataset, skip_bad: bool) -> None:
+    """List the samples that cannot be used, as an error unless all of them may be left out."""
+    if data.rejected:
+        worst_first = sorted(data.rejected, key=lambda sample: sample.set_aside)
+        causes = some([f"{s.where}: {s.error}" for s in worst_first], 25, "\n  ")
+        count = f"{len(data.rejected):,} of {len(data) + len(data.rejected):,} samples"
+        if not (data and (skip_bad or worst_first[0].set_aside)):
+            advice = "\nFix them, or leave them out with --skip-bad." if data else ""
+            raise InputError(f"{count} cannot be used:\n  {causes}{advice}")
+        log.warning(f"Left out {count}:\n  {causes}")
 
-    `charge` is for coordinates that state none.
-    """
+
+def _check_levels(data: Dataset) -> None:
+    levels: dict[str, list[Sample]] = {}
+    for sample in data:
+        if sample.level and (sample.sticks or sample.spectrum):
+            levels.setdefault(sample.level.lower(), []).append(sample)
+    if len(levels) > 1:
+        found = [f"{s[0].level}: {len(s):,}, such as {s[0].where}" for s in levels.values()]
+        raise InputError(
+            "\n  ".join(["the levels of theory are mixed:", *found[:10]])
+            + "\nKeep one, or give --allow-mixed-levels."
+        )
+
+
+def structures(inputs: Any, options: ReadOptions) -> Iterator[Sample]:
+    """Samples one at a time, in order, not yet identified. A bad one comes with its error."""
     for source in inputs if isinstance(inputs, list | tuple) else ():
         if isinstance(source, str) and _names_a_file(source):
             _reader(Path(source))  # a mistyped name fails now, not after the files before it
-    return _numbered(_identified(inputs, ReadOptions(targets=False), charge))
+    return _numbered(_samples(inputs, options))
 
 
-def _identified(inputs: Any, options: ReadOptions, charge: int = 0) -> Iterator[Sample]:
-    for sample in _samples(inputs, options):
-        if not (sample.facts or sample.error):
-            from specml.data.chemistry import identify
+def stream(inputs: Any, charge: int = 0) -> Iterator[Sample]:
+    """Identified structures, one at a time. `charge` is for coordinates that state none."""
+    from specml.data.chemistry import identify
 
-            sample = identify(
-                sample if sample.smiles else replace(sample, charge=sample.charge or charge)
-            )
-        yield sample
+    for sample in structures(inputs, ReadOptions(targets=False)):
+        kept = sample.smiles or sample.facts
+        yield identify(sample if kept else replace(sample, charge=sample.charge or charge))
+
+
+def is_curve(sample: Sample) -> bool:
+    """Whether it comes from an instrument's file, and so knows nothing of its molecule."""
+    return "measured file" in sample.columns
+
+
+def _identified(samples: list[Sample]) -> list[Sample]:
+    todo = [n for n, s in enumerate(samples) if not (s.error or (s.facts and s.facts.skeleton))]
+    if todo:
+        from specml.data.chemistry import identify
+
+        bare = (replace(samples[n], density=None, features={}) for n in todo)
+        found = progress(in_processes(identify, bare), "Identifying", len(todo))
+        for n, sample in zip(todo, found, strict=True):
+            samples[n] = replace(sample, density=samples[n].density, features=samples[n].features)
+    return samples
 
 
 def _numbered(samples: Iterable[Sample]) -> Iterator[Sample]:
@@ -99,7 +151,7 @@ def _samples(source: Any, options: ReadOptions) -> Iterator[Sample]:
     elif hasattr(source, "GetAtoms"):
         yield _formats()[".sdf"].from_rdkit(source)
     elif hasattr(source, "get_atomic_numbers"):
-        yield _formats()[".xyz"].from_ase(source)
+        yield _formats()[".xyz"].from_ase(source, options)
     elif hasattr(source, "columns"):
         yield from _formats()[".csv"].from_frame(source, options)
     elif isinstance(source, Iterable):
@@ -120,16 +172,40 @@ def _file_samples(path: Path, options: ReadOptions) -> Iterator[Sample]:
 
 
 def _folder_samples(folder: Path, options: ReadOptions) -> Iterator[Sample]:
-    from specml.io import octopus
+    for small, paths in groupby(_entries(folder), _is_one_record):
+        if small:
+            for samples in in_processes(partial(_record, options), paths):
+                yield from samples
+        else:
+            for path in paths:
+                yield from [octopus.read(path, options)] if path.is_dir() else _file_samples(path, options)
 
+
+def _entries(folder: Path) -> Iterator[Path]:
+    """The files of known formats, and the folders that hold one molecule, by name."""
     if octopus.holds_molecule(folder):
-        yield octopus.read(folder, options)
+        yield folder
         return
     for path in sorted(folder.iterdir()):
-        if not path.name.startswith(".") and (path.is_dir() or suffix(path) in _formats()):
-            yield from (
-                _folder_samples(path, options) if path.is_dir() else _file_samples(path, options)
-            )
+        if not path.name.startswith((".", "~$")) and not path.name.endswith("rejected.csv"):
+            yield from _entries(path) if path.is_dir() else [path] * (suffix(path) in _formats())
+
+
+def _is_one_record(path: Path) -> bool:
+    return not path.is_dir() and getattr(_reader(path), "ONE_RECORD", False)
+
+
+def _record(options: ReadOptions, path: Path) -> list[Sample]:
+    """One of many small files. If it is unreadable, the rest go on."""
+    try:
+        return list(_file_samples(path, options))
+    except InputError as error:
+        cause = str(error).removeprefix(str(path)).lstrip(":, ")
+        return [Sample(uncompressed(path).stem, str(path)).rejected(cause)]
+
+
+def _is_table(path: Path) -> bool:
+    return _reader(path) is _formats()[".csv"]
 
 
 def _is_dataset_file(source: PathLike) -> bool:

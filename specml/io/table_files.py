@@ -20,13 +20,15 @@ def write_table(frames: Iterable[pd.DataFrame], path: Path) -> None:
     """Pieces may differ in their text columns, so they wait on disk until all have been seen."""
     with tempfile.TemporaryDirectory() as spool, atomic(path) as temporary:
         fields: dict[str, pa.Field] = {}
-        pieces = []
+        pieces, values = [], set()
         for number, frame in enumerate(frames):
             table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
             fields |= {field.name: field for field in table.schema}
+            numeric = [n for n, field in enumerate(table.schema) if _is_number(field.type)]
+            values |= set(table.column_names[min(numeric, default=len(frame.columns)) :])
             pieces.append(Path(spool) / str(number))
             feather.write_feather(table, pieces[-1])
-        schema = pa.schema(sorted(fields.values(), key=lambda f: pa.types.is_floating(f.type)))
+        schema = pa.schema(sorted(fields.values(), key=lambda f: f.name in values))
         tables = (_conformed(feather.read_table(piece), schema) for piece in pieces)
         name = path.name.lower()
         if name.endswith(".parquet"):
@@ -43,6 +45,10 @@ def write_table(frames: Iterable[pd.DataFrame], path: Path) -> None:
                     csv.write_csv(_inert(table), stream, options)
 
 
+def _is_number(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_floating(kind) or pa.types.is_integer(kind))
+
+
 def _conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:
     present = set(table.column_names)
     columns = [table[f.name] if f.name in present else pa.nulls(len(table), f.type) for f in schema]
@@ -56,7 +62,7 @@ def _inert(table: pa.Table) -> pa.Table:
         )
         return compute.if_else(runs, compute.utf8_replace_slice(cells, 0, 0, "'"), cells)
 
-    columns = [c if pa.types.is_floating(c.type) else as_text(c) for c in table.columns]
+    columns = [c if _is_number(c.type) else as_text(c) for c in table.columns]
     return pa.table(columns, as_text(pa.array(table.column_names)).to_pylist())
 
 

@@ -20,7 +20,7 @@ from specml.spectra.grid import parse_label
 TOO_LONG = "\0too long"  # a column that marks the rows with more cells than the header
 HEAD = 200  # rows that are looked at to find the layout
 ROWS, CELLS = 20_000, 500_000  # in one chunk
-_KEYS = {"id", "name", "energy", "split", "fold", "solvent"}
+_KEYS = {"id", "name", "energy", "split", "fold", "solvent", "molecule", "donor"}
 _COMMA_NUMBER = re.compile(r"[-+−]?(\d+|\d{1,3}(\.\d{3})+),\d+([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 

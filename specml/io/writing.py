@@ -50,6 +50,12 @@ def write(
         _write_jcamp(batches, path, unit, quantity, component)
 
 
+def write_rejected(data: Dataset, path: PathLike) -> None:
+    """A table of the samples that were left out, and why."""
+    rows = [{"place": s.place, "id": s.id, "smiles": s.smiles, "reason": s.error} for s in data.rejected]
+    write_table([pd.DataFrame(rows, dtype=str)], Path(path))
+
+
 def _write_jcamp(
     batches: Iterable[Prediction],
     path: Path,

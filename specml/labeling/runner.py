@@ -4,7 +4,6 @@ import hashlib
 import logging
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -18,7 +17,7 @@ from specml.errors import InputError, require, some
 from specml.files import PathLike
 from specml.io.reading import stream
 from specml.labeling.method import BASIS, LDA, Method
-from specml.parallel import cores
+from specml.parallel import cores, dask_client
 from specml.progress import progress
 
 log = logging.getLogger(__name__)
@@ -136,21 +135,7 @@ def _execute(
         yield from ((path, function(sample)) for path, sample in todo.items())
         return
     distributed = require("distributed", "label")
-    with ExitStack() as stack:
-        cluster = scheduler or stack.enter_context(
-            distributed.LocalCluster(
-                n_workers=min(workers, len(todo)),
-                threads_per_worker=1,
-                host="127.0.0.1",
-                dashboard_address=None,
-                memory_limit=0,
-                silence_logs=logging.CRITICAL,
-            )
-        )
-        try:
-            client = stack.enter_context(distributed.Client(cluster, timeout=15))
-        except (OSError, ValueError) as error:
-            raise InputError(f"no Dask scheduler answers at {scheduler}: {error}") from None
+    with dask_client(scheduler, min(workers, len(todo))) as client:
         waiting, paths, running = iter(todo), {}, distributed.as_completed()
 
         def submit(count: int) -> None:

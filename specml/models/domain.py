@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from specml.data.elements import SYMBOLS
@@ -16,6 +17,8 @@ class Domain(BaseModel):
     radicals: bool
     fragments: int
     uncertainty: float | None = None  # a spectrum's relative deviation, past all but a few in val
+    traits: dict[str, float] = {}  # the least share of each, if the model keeps to one family
+    novelty: float | None = None  # how unlike the training molecules all but a few in val are
 
     @classmethod
     def of(cls, samples: Sequence[Sample]) -> "Domain":
@@ -34,8 +37,10 @@ class Domain(BaseModel):
             f"{_symbols(self.elements)}; {self.heavy_atoms[0]} to {self.heavy_atoms[1]} heavy atoms"
         )
 
-    def admit(self, sample: Sample) -> Sample:
+    def admit(self, sample: Sample, most_atoms: float = np.inf) -> Sample:
         """The sample, failed if nothing at all can be said about it."""
+        if sample.facts and sample.facts.atoms > most_atoms:
+            return sample.failed(f"{sample.facts.atoms} atoms, but this model's limit is {most_atoms}")
         if sample.facts and (unseen := sorted(set(sample.facts.elements) - set(self.elements))):
             known = _symbols(self.elements)
             return sample.failed(
@@ -43,7 +48,7 @@ class Domain(BaseModel):
             )
         return sample
 
-    def doubts(self, sample: Sample, uncertainty: float = 0.0) -> list[str]:
+    def doubts(self, sample: Sample, uncertainty: float = 0.0, novelty: float = 0.0) -> list[str]:
         """The reasons why a prediction is out of the domain."""
         facts, (fewest, most) = sample.known, self.heavy_atoms
         reasons = {
@@ -60,8 +65,19 @@ class Domain(BaseModel):
                 facts.fragments > self.fragments
             ),
             f"unusually uncertain: ±{uncertainty:.0%}": uncertainty > (self.uncertainty or 1e9),
+            "unfamiliar chemistry": novelty > (self.novelty or np.inf),
         }
         return [reason for reason, applies in reasons.items() if applies]
+
+    def strangeness(self, traits: dict[str, float]) -> list[str]:
+        """The ways in which a molecule is not of the model's family."""
+        return [
+            f"{share:.0%} of its atoms are {name}, but at least {self.traits[name]:.0%} in training"
+            if name in self.traits
+            else f"no training molecule has {name}"
+            for name, share in traits.items()
+            if share < self.traits.get(name, np.inf) - 1e-6
+        ]
 
 
 def _symbols(numbers: list[int]) -> str:

@@ -1,11 +1,12 @@
-"""A recipe's features of a sample: stored ones, or else computed with whatever they need."""
+"""From a sample as it was read to a recipe's features of it: stored ones, or else computed."""
 
 import json
 import threading
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from functools import partial
+from itertools import chain, tee
 
 import numpy as np
 
@@ -14,19 +15,24 @@ from specml.data.sample import Features, Sample
 from specml.errors import InputError, require
 from specml.files import PathLike
 from specml.labeling.method import Method
-from specml.parallel import in_threads, off_thread
+from specml.parallel import in_processes, in_threads
 from specml.progress import progress
 from specml.recipes import REPRESENTATIONS, Recipe, load_recipe
 from specml.representations.base import Representation
 
 _ONE_CALCULATION = threading.Lock()  # PySCF uses every core by itself
+Admission = Callable[[Sample], Sample]  # fails a sample about which a model can say nothing
+Row = tuple[Sample, Features]
 
 
 class Featurizer:
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, recipe: Recipe, only: Sequence[str] = ()) -> None:
+        """`only` narrows named descriptors to those that a model selected."""
         part = recipe.representation
         self.representation: Representation = REPRESENTATIONS.build(part)
         self.key = f"{part.name} {json.dumps(REPRESENTATIONS.options(part))}"
+        if only:
+            self.key, self.representation.only = f"{self.key} {only}", tuple(only)
         self.stand_in_key = f"{self.key} from SMILES"
 
     def __call__(self, sample: Sample) -> Features:
@@ -36,53 +42,117 @@ class Featurizer:
             require("pyscf", "label")
             from specml.labeling.calculation import calculate
 
-            sample = sample if sample.positions is not None else off_thread(sample.with_geometry)
             self.representation.check(sample)
             with _ONE_CALCULATION:
                 sample = calculate(sample, Method(ground_state=True))
             if sample.error:
                 raise InputError(sample.error)
-        if sample.positions is None:
-            typed = Sample(smiles=sample.smiles, charge=sample.charge)
-            return off_thread(self.representation, typed)
         return self.representation(sample)
 
-    def each(self, samples: Iterable[Sample]) -> Iterator[tuple[Sample, Features]]:
+    def prepare(self, sample: Sample, keys: bool = True) -> Sample:
+        """The identified part of the sample that the representation looks at."""
+        if not sample.error:
+            sample = self.representation.prepare(sample)
+        if sample.error or (sample.facts and (sample.facts.skeleton or not keys)):
+            return sample
+        from specml.data.chemistry import identify
+
+        return identify(sample, keys)
+
+    def prepared(self, data: Dataset) -> Dataset:
+        """The data with every sample prepared. Those that cannot be are `rejected`."""
+        needed = self.representation.per_site or (
+            self.representation.strip_salts and any("." in s.smiles for s in data.headers())
+        )
+        return Dataset([self.prepare(sample) for sample in data]) if needed else data
+
+    def each(
+        self, samples: Iterable[Sample], admit: Admission | None = None
+    ) -> Iterator[Row]:
         """On every core. A sample that fails comes back with its error and no features."""
+        if self.representation.per_site:  # a box is one large array already
+            return map(partial(self._row, admit), samples)
+        if not self.representation.needs_density:
+            return in_processes(partial(self._row, admit), map(self.portable, samples))
+        # Volumes stay in this process. RDKit, which threads would upset, works outside it.
+        own, sent = tee(samples)
+        placed = in_processes(partial(self._placed, admit), map(self.portable, sent))
+        whole = (replace(new, density=old.density) for old, new in zip(own, placed, strict=True))
+        return in_threads(partial(self._row, None), whole)
 
-        def attempt(sample: Sample) -> tuple[Sample, Features]:
-            try:
-                return sample, {} if sample.error else self(sample)
-            except InputError as error:
-                return sample.failed(error), {}
+    def portable(self, sample: Sample) -> Sample:
+        """Without its ties to an open file."""
+        if not (sample.features or sample.density) and isinstance(sample.features, dict):
+            return sample
+        stored = sample.features.get(self.key)
+        return replace(sample, density=None, features={self.key: stored} if stored else {})
 
-        return in_threads(attempt, samples)
+    def _placed(self, admit: Admission | None, sample: Sample) -> Sample:
+        sample = self.prepare(sample, keys=False)
+        sample = admit(sample) if admit else sample
+        try:
+            return sample if sample.error or sample.features else sample.with_geometry()
+        except InputError as error:
+            return sample.failed(error)
 
-    def stand_in(self, sample: Sample) -> Features:
-        """For a sample with coordinates, the features that its SMILES alone gives, if any."""
-        if (stored := sample.features.get(self.stand_in_key)) is not None:
-            return stored
-        with suppress(InputError):
+    def _row(self, admit: Admission | None, typed: Sample) -> Row:
+        sample = self.prepare(typed, keys=False)
+        sample = admit(sample) if admit else sample
+        try:
+            features = {} if sample.error else self(sample)
+        except InputError as error:
+            sample, features = sample.failed(error), {}
+        return (replace(sample, smiles=typed.smiles) if sample.notes else sample), features
+
+    def stand_ins(self, samples: Iterable[Sample]) -> Iterator[Features]:
+        """For each sample with coordinates, the features that its SMILES alone gives, if any."""
+
+        def source(sample: Sample) -> Sample:
+            if (stored := sample.features.get(self.stand_in_key)) is not None:
+                return replace(sample, features={self.key: stored}, error="" if stored else "none")
             if sample.generated:  # its own targets are exact
-                return self(sample) | {"generated": np.array(True)}
-            if sample.smiles and sample.positions is not None:
-                return self(sample.as_typed())
-        return {}
+                return replace(sample, features={self.key: self(sample) | {"generated": np.array(True)}})
+            applies = sample.smiles and sample.positions is not None
+            return sample.as_typed() if applies else sample.failed("none")
+
+        return (features for _, features in self.each(map(source, samples)))
+
+    def cached(self, data: Dataset) -> list[Sample]:
+        """The samples with their features in memory, for several runs to share, or their errors."""
+        if self.representation.needs_density:
+            return list(data)
+        rows = zip(data, progress(self.each(data), "Featurising", len(data)), strict=True)
+        return [
+            _with(sample, {self.key: found}) if found else sample.failed(seen.error)
+            for sample, (seen, found) in rows
+        ]
+
+
+def _with(sample: Sample, features: dict[str, Features]) -> Sample:
+    """Stored features stay in their file until they are asked for."""
+    return replace(sample, features=ChainMap(features, sample.features))  # type: ignore[arg-type]
 
 
 def featurize(data: Dataset, recipe: Recipe | PathLike, path: PathLike) -> Dataset:
     """Save the data with a recipe's features, so that training needs no chemistry package."""
     from specml.data import store
 
-    plan = load_recipe(recipe)
+    plan = adapted(load_recipe(recipe), data)
     featurizer = Featurizer(plan)
+    stand_ins = featurizer.stand_ins(data)
 
-    def with_features(row: tuple[Sample, Features]) -> Sample:
-        sample, features = row[0], {featurizer.key: row[1]}
+    def with_features(sample: Sample, row: Row) -> Sample:
+        features = {featurizer.key: row[1]}
         if plan.stand_in_share:
-            features[featurizer.stand_in_key] = featurizer.stand_in(sample)
-        return replace(sample, features={**sample.features, **features})
+            features[featurizer.stand_in_key] = next(stand_ins)
+        return _with(replace(featurizer.prepare(sample), error=row[0].error), features)
 
-    samples = progress(in_threads(with_features, featurizer.each(data)), "Featurising", len(data))
+    samples = progress(map(with_features, data, featurizer.each(data)), "Featurising", len(data))
     store.save(chain(samples, data.rejected), path)
     return Dataset.open(path)
+
+
+def adapted(recipe: Recipe, data: Dataset) -> Recipe:
+    """The recipe with those options of its representation that depend on the data filled in."""
+    options = Featurizer(recipe).representation.options_for(data)
+    return load_recipe(recipe, {"representation": options})

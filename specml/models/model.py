@@ -3,6 +3,9 @@
 import hashlib
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -11,23 +14,31 @@ from pydantic import BaseModel, ConfigDict
 from safetensors.torch import save as serialise
 from torch import nn
 
+from specml.data.colour import colours
 from specml.data.dataset import Dataset
 from specml.data.prediction import Prediction
 from specml.data.sample import Features, Sample
+from specml.data.solvents import find_solvent
 from specml.errors import InputError
 from specml.files import PathLike, atomic
 from specml.io import reading
+from specml.io.columns import ReadOptions
 from specml.models.domain import Domain
-from specml.models.features import Featurizer
+from specml.models.features import Admission, Featurizer, Row
+from specml.models.regression import Regression
 from specml.models.targets import Targets
 from specml.nn.encoders import Inputs
 from specml.nn.network import Network
+from specml.nn.predictor import Predictor
+from specml.parallel import cores, in_threads, on_cluster
 from specml.progress import batched, progress
 from specml.recipes import ENCODERS, HEADS, REPRESENTATIONS, Recipe
 from specml.spectra import Spectrum
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 OWN_ENCODER = "own"  # the recipe's name for a module that the user passed in
+MOST_THREADS = 4  # batches that run side by side
+ROWS = 4096  # of a large box at a time
 
 
 class Card(BaseModel):
@@ -38,6 +49,7 @@ class Card(BaseModel):
     recipe: Recipe
     targets: Targets
     domain: Domain
+    features: list[str] = []  # the descriptors that were selected, best first
     level: str = ""  # of theory of the training data
     scores: dict[str, Any] = {}
     provenance: dict[str, Any] = {}  # free text and figures: the data, its credit, the command
@@ -46,25 +58,29 @@ class Card(BaseModel):
 class Model:
     def __init__(self, card: Card, encoder: nn.Module | None = None) -> None:
         self.card, self.recipe, self.targets = card, card.recipe, card.targets
-        self.featurizer = Featurizer(card.recipe)
-        if encoder is None:
-            if card.recipe.encoder.name == OWN_ENCODER:
-                raise InputError("this model has an encoder of your own: pass it as `encoder=`")
-            inputs = Inputs(
-                REPRESENTATIONS.options(card.recipe.representation), card.domain.elements
-            )
-            encoder = ENCODERS.build(card.recipe.encoder, inputs)
-        outputs = card.targets.outputs
-        head = HEADS.build(card.recipe.head, encoder, outputs) if outputs.grid else None
-        self.network = Network(encoder, head, outputs).eval()
+        self.featurizer = Featurizer(card.recipe, card.features)
+        self.network = self._predictor(encoder).eval()
         self.molecules: dict[str, np.ndarray] = {}  # `fingerprints` of each part of its data
+
+    def _predictor(self, encoder: nn.Module | None) -> Predictor:
+        recipe, outputs = self.recipe, self.targets.outputs
+        representation = self.featurizer.representation
+        if not recipe.encoder:
+            return Regression(recipe, outputs, representation.vector)
+        if encoder is None:
+            if recipe.encoder.name == OWN_ENCODER:
+                raise InputError("this model has an encoder of your own: pass it as `encoder=`")
+            options = REPRESENTATIONS.options(recipe.representation) | representation.widths
+            encoder = ENCODERS.build(recipe.encoder, Inputs(options, self.card.domain.elements))
+        head = HEADS.build(recipe.head, encoder, outputs) if outputs.grid else None
+        return Network(encoder, head, outputs, recipe.readout)
 
     def __repr__(self) -> str:
         return f"Model({self.recipe.name}, {self.parameters:,} parameters, for {self.card.domain})"
 
     @property
     def parameters(self) -> int:
-        return sum(parameter.numel() for parameter in self.network.parameters())
+        return self.network.size
 
     def to(self, device: str | torch.device) -> "Model":
         self.network.to(device)
@@ -84,44 +100,91 @@ class Model:
         known = [self.molecules[part] for part in parts if part in self.molecules]
         return np.isin(fingerprints(data), np.concatenate([np.zeros(0, np.int64), *known]))
 
-    def admit(self, sample: Sample) -> Sample:
-        """The sample, failed if the model can say nothing about it."""
-        limit = getattr(self.network.head, "max_atoms", math.inf)
-        if sample.facts and sample.facts.atoms > limit:
-            return sample.failed(f"{sample.facts.atoms} atoms, but this model's limit is {limit}")
-        return self.card.domain.admit(sample)
+    @property
+    def admission(self) -> Admission:
+        limit = getattr(getattr(self.network, "head", None), "max_atoms", math.inf)
+        return partial(self.card.domain.admit, most_atoms=limit)
 
-    def predict(self, inputs: Any) -> Prediction:
-        """For SMILES, files, RDKit or ASE objects, a `Dataset`, or a list of any of them."""
-        return Prediction.concatenate(
-            list(self.stream(inputs)) or [self._prediction([], self.run([]))]
-        )
+    def predict(self, inputs: Any, **options: Any) -> Prediction:
+        """For SMILES, files, RDKit or ASE objects, a `Dataset`, or a list of any of them.
 
-    def stream(self, inputs: Any) -> Iterator[Prediction]:
-        """Like `predict`, but in batches, so that memory does not grow with the input."""
-        samples = map(self.admit, reading.stream(inputs))
-        featurised = progress(self.featurizer.each(samples), "Predicting")
-        small = (self._predict(batch) for batch in self._batches(featurised))
-        return map(Prediction.concatenate, batched(small, 32))
+        The options are those of `stream`.
+        """
+        return Prediction.concatenate(list(self.stream(inputs, **options)) or [self._predict([], 1)])
+
+    def stream(
+        self,
+        inputs: Any,
+        solvent: str | None = None,
+        frequency_scale: float | None = None,
+        cell: Sequence[float] | None = None,
+        species: Sequence[str] = (),
+        scheduler: str | None = None,
+    ) -> Iterator[Prediction]:
+        """Like `predict`, but in batches, so that memory does not grow with the input.
+
+        `solvent` and `cell` are for inputs that state none, and `species` names the atom types of
+        a LAMMPS dump. `frequency_scale` replaces the model's own factor. `scheduler` is the
+        address of a Dask cluster.
+        """
+        samples = reading.structures(inputs, ReadOptions(targets=False, cell=cell, species=species))
+        if solvent and self.featurizer.representation.solvent:
+            find_solvent(solvent)
+            samples = (s if s.solvent else replace(s, solvent=solvent, features={}) for s in samples)
+        scale = frequency_scale or self.targets.frequency_scale
+        if scale != 1 and not (self.targets.grid and 0.5 < scale < 1.5):
+            raise InputError("a frequency scale lies between 0.5 and 1.5, and needs a spectrum")
+        per_site = self.featurizer.representation.per_site
+        samples = iter(progress(samples, "Predicting", unit="frames" if per_site else "molecules"))
+        if scheduler:
+            tasks = batched(map(self.featurizer.portable, samples), 1 if per_site else 256)
+            return on_cluster(partial(Model.predict, frequency_scale=scale), self, tasks, scheduler)
+        small = self._side_by_side(self._batches(self.featurizer.each(samples, self.admission)), scale)
+        return small if per_site else map(Prediction.concatenate, batched(small, 32))
+
+    def _side_by_side(self, batches: Iterator[list[Row]], scale: float) -> Iterator[Prediction]:
+        """The operations of one batch are too small to share among cores, but batches are not."""
+        predict, threads = partial(self._predict, scale=scale), torch.get_num_threads()
+        first = list(islice(batches, 2))
+        if len(first) < 2 or not self.recipe.encoder or self.featurizer.representation.per_site:
+            yield from map(predict, chain(first, batches))
+            return
+        workers = min(cores(), MOST_THREADS)
+        torch.set_num_threads(max(1, threads // workers))
+        try:
+            yield from in_threads(predict, chain(first, batches), workers)
+        finally:
+            torch.set_num_threads(threads)
 
     @torch.inference_mode()
     def run(self, molecules: Sequence[Features]) -> Features:
-        """The network's outputs for one batch of features."""
+        """The outputs for one batch of features, in the data's own units."""
         if not molecules:
             points, scalars = len(self.targets.points), len(self.targets.scalars)
             shapes = {"scalars": [scalars], "scalars_std": [scalars]}
             shapes |= {"spectrum": [points], "spectrum_std": [points]} if points else {}
             shapes |= {"tensor": [6, points]} if self.targets.tensor else {}
+            shapes |= {"partners": [scalars]} if "pair_features" in self.featurizer.representation.widths else {}
             return {name: np.zeros((0, *shape), np.float32) for name, shape in shapes.items()}
-        batch, device = self.featurizer.representation.collate(molecules), self.network.mean.device
-        outputs = self.network.eval()({k: torch.from_numpy(v).to(device) for k, v in batch.items()})
-        return {name: values.float().cpu().numpy() for name, values in outputs.items()}
+        representation, device = self.featurizer.representation, self.network.mean.device
+        batch, results = representation.collate(molecules), []
+        starts = range(0, len(batch["size"]), ROWS) if representation.per_site else [None]
+        for rows in (slice(start, None if start is None else start + ROWS) for start in starts):
+            tensors = {name: torch.from_numpy(array[rows]).to(device) for name, array in batch.items()}
+            results.append(self.network.eval()(tensors))
+        outputs = {k: torch.cat([r[k] for r in results]).float().cpu().numpy() for k in results[0]}
+        outputs["scalars"], outputs["scalars_std"] = self.targets.decoded(
+            outputs["scalars"], outputs["scalars_std"], batch.get("offsets")
+        )
+        return outputs
 
-    def _batches(
-        self, rows: Iterable[tuple[Sample, Features]]
-    ) -> Iterator[list[tuple[Sample, Features]]]:
+    def _batches(self, rows: Iterable[Row]) -> Iterator[list[Row]]:
         batch, atoms = [], 0
         for sample, features in rows:
+            try:
+                features = features and features | self.targets.given(sample)
+            except InputError as error:
+                sample, features = sample.failed(error), {}
             batch.append((sample, features))
             atoms += len(features["numbers"]) if features else 1
             if atoms >= self.featurizer.representation.atoms_per_batch:
@@ -130,49 +193,74 @@ class Model:
         if batch:
             yield batch
 
-    def _predict(self, rows: list[tuple[Sample, Features]]) -> Prediction:
-        usable = np.array([bool(features) for _, features in rows])
-        outputs = {}
+    def _predict(self, rows: list[Row], scale: float) -> Prediction:
+        per_site = self.featurizer.representation.per_site
+        counts = np.array([len(f["numbers"]) if f and per_site else 1 for _, f in rows], int)
+        usable = np.repeat(np.array([bool(features) for _, features in rows], bool), counts)
+        outputs, starts = {}, counts.cumsum() - counts
+        finite = usable.copy()
         for name, values in self.run([features for _, features in rows if features]).items():
-            outputs[name] = np.full((len(rows), *values.shape[1:]), np.nan, np.float32)
+            outputs[name] = np.full((len(usable), *values.shape[1:]), np.nan, np.float32)
             outputs[name][usable] = values
-        finite = np.all([np.isfinite(v).reshape(len(rows), -1).all(1) for v in outputs.values()], 0)
+            finite[usable] &= np.isfinite(values).all(tuple(range(1, values.ndim)))
+        samples, status, messages = [], [], []
+        uncertainties = relative_uncertainty(outputs) if self.targets.grid else np.zeros(len(usable))
+        novelties = outputs.get("novelty", np.zeros(len(usable)))
+        for (sample, features), start, count in zip(rows, starts, counts.tolist(), strict=True):
+            if not finite[start : start + count].all():
+                sample = sample.failed("the model gives no finite values for it")
+                finite[start : start + count] = False
+            verdict = self._verdict(sample, features, uncertainties[start], novelties[start])
+            samples += [sample] * count
+            status += [verdict[0]] * count
+            messages += [verdict[1]] * count
         for values in outputs.values():
             values[~finite] = np.nan
-        samples = [
-            sample if good else sample.failed("the model gives no finite values for it")
-            for (sample, _), good in zip(rows, finite, strict=True)
-        ]
-        return self._prediction(samples, outputs)
+        if per_site:
+            outputs["molecule"] = np.where(finite, np.arange(len(finite)) - starts.repeat(counts), np.nan)
+        return self._prediction(Prediction(samples, status, messages), outputs, scale)
 
-    def _prediction(self, samples: list[Sample], outputs: Features) -> Prediction:
-        targets, status, messages = self.targets, [], []
-        uncertainties = relative_uncertainty(outputs) if targets.grid else np.zeros(len(samples))
-        for sample, uncertainty in zip(samples, uncertainties, strict=True):
-            if sample.error:
-                status.append("error")
-                messages.append(f"{sample.place}: {sample.error}" if sample.place else sample.error)
-            else:
-                doubts = self.card.domain.doubts(sample, uncertainty)
-                status.append("out_of_domain" if doubts else "ok")
-                messages.append("; ".join(doubts))
+    def _verdict(
+        self, sample: Sample, features: Features, uncertainty: float, novelty: float
+    ) -> tuple[str, str]:
+        """A row's status and message."""
+        if sample.error:
+            return "error", f"{sample.place}: {sample.error}" if sample.place else sample.error
+        domain, representation = self.card.domain, self.featurizer.representation
+        doubts = [] if representation.per_site else domain.doubts(sample, uncertainty, novelty)
+        if domain.traits:
+            doubts += domain.strangeness(representation.traits(features))
+        notes = [*sample.notes, *representation.notes(features)]
+        if representation.solvent and not sample.solvent:
+            notes.append(f"no solvent given: assumed {representation.solvent}")
+        return "out_of_domain" if doubts else "ok", "; ".join(doubts + notes)
+
+    def _prediction(self, rows: Prediction, outputs: Features, scale: float) -> Prediction:
+        targets, spectra = self.targets, {}
         for name in outputs.keys() & {"spectrum", "spectrum_std", "tensor"}:
+            assert targets.grid
             outputs[name][..., targets.unseen] = np.nan
+            spectra[name] = Spectrum(targets.grid, outputs[name], targets.quantity).scaled(scale)
         scalars = {
             name + ending: outputs["scalars" + ending][:, column]
             for column, name in enumerate(targets.scalars)
             for ending in ("", "_std")
         }
-        return Prediction(
-            samples,
-            status,
-            messages,
-            Spectrum(targets.grid, outputs["spectrum"], targets.quantity) if targets.grid else None,
-            outputs.get("spectrum_std"),
-            outputs.get("tensor"),
-            scalars,
+        labels = {"molecule": outputs["molecule"] + 1} if "molecule" in outputs else {}
+        for name, partners in zip(targets.scalars, outputs.get("partners", np.zeros(0)).T, strict=False):
+            labels[f"{name}_partner"] = np.where(partners < 0, np.nan, partners + 1)
+        if "lambda_max" in scalars:
+            labels["colour"] = colours(scalars["lambda_max"], scalars.get("log_epsilon"))
+        return replace(
+            rows,
+            spectrum=spectra.get("spectrum"),
+            spectrum_std=spectra["spectrum_std"].values if spectra else None,
+            tensor=spectra["tensor"].values if "tensor" in spectra else None,
+            scalars=scalars,
+            labels=labels,
             line_width=targets.line.to("eV").fwhm if targets.line else 0.0,
             level=self.card.level,
+            frequency_scale=scale,
         )
 
 

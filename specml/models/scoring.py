@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from copy import copy
 from functools import partial
 from typing import Any
 
@@ -9,15 +10,18 @@ import numpy as np
 import torch
 
 from specml.data.dataset import Dataset, split_name
+from specml.data.sample import Features, Sample
 from specml.errors import InputError, some
 from specml.io.reading import read
 from specml.models.loading import load
 from specml.models.model import Model, relative_uncertainty
 from specml.nn import distances
-from specml.spectra.spectrum import Z90
+from specml.spectra.spectrum import Z90, Z95
 
 log = logging.getLogger(__name__)
-METRICS = ("pearson", "kl", "js", "mae", "mse", "cosine", "wasserstein")
+METRICS = ("pearson", "kl", "js", "mae", "mse", "cosine", "wasserstein", "phi")
+IN_REGIONS = ("js", "wasserstein", "hellinger", "tvd", "sid", "sis", "cosine")
+RESAMPLES = 1000
 Statistic = Callable[[np.ndarray], float]  # of the rows with these indices
 
 
@@ -31,6 +35,7 @@ def held_out(model: Model, data: Dataset, split: str | None = None) -> Dataset:
 
     With no name: the test split if there is one, less any molecule that the model learned from.
     """
+    data = model.featurizer.prepared(data)
     names = {header.split for header in data.headers()} - {""}
     if split and split_name(split) == "all":
         return data
@@ -56,9 +61,10 @@ class Comparison:
 
     def __init__(self, model: Model | str, data: Any, metrics: Sequence[str] = ()) -> None:
         self.model = model = model if isinstance(model, Model) else load(model)
-        data = read(data)
-        references = [model.targets.of(sample) for sample in data]
-        prediction = model.predict(data)
+        data = model.featurizer.prepared(given := read(data))
+        if data is not given and data.rejected:
+            raise InputError(f"{data.rejected[0].where}: {data.rejected[0].error}")
+        prediction = model.predict(data, frequency_scale=1)
         good = np.array(prediction.status) != "error"
         self.failed = [
             f"{prediction.samples[i].id}: {prediction.messages[i]}" for i in np.flatnonzero(~good)
@@ -71,11 +77,16 @@ class Comparison:
             log.warning(
                 f"{len(self.failed)} samples have no prediction: {some(self.failed, 3, '; ')}"
             )
-        self.data = data.take(np.flatnonzero(good))
+        # Rows are molecules, or the sites of boxes.
+        owners = np.cumsum(~(prediction.labels.get("molecule", np.ones(len(good))) > 1)) - 1
+        self.samples = data.take(owners[good]).headers()
+        self.seen = model.used(data, "train", "inherited")[owners[good]]
         self.metrics = list(dict.fromkeys([*METRICS, *model.recipe.training.metrics, *metrics]))
-        self.reference = {
-            k: np.array([r[k] for r in references], float)[good] for k in references[0]
-        }
+        references = [self._reference(sample) for sample in data.take(np.unique(owners[good]))]
+        join = np.concatenate if "molecule" in prediction.labels else np.array
+        self.reference = {k: join([r[k] for r in references]).astype(float) for k in references[0]}
+        if len(self.reference["scalars"]) != len(self.samples):
+            raise InputError("the targets are not for as many waters as the boxes hold")
         self.predicted = {k: v[good].astype(float) for k, v in prediction.scalars.items()}
         spectra = {
             "spectrum": prediction.spectrum.values if prediction.spectrum else None,
@@ -83,16 +94,55 @@ class Comparison:
             "tensor": prediction.tensor,
         }
         self.predicted |= {k: v[good].astype(float) for k, v in spectra.items() if v is not None}
+        self.baseline = self._baseline()
+
+    def _reference(self, sample: Sample) -> Features:
+        try:
+            return self.model.targets.of(sample) | self.model.targets.given(sample)
+        except InputError as error:
+            raise InputError(f"{sample.where}: {error}") from None
+
+    @classmethod
+    def pooled(cls, parts: Sequence["Comparison"]) -> "Comparison":
+        """The folds of a cross-validation as one."""
+        whole = copy(parts[0])
+        whole.samples = [sample for part in parts for sample in part.samples]
+        whole.failed = [cause for part in parts for cause in part.failed]
+        whole.seen = np.concatenate([part.seen for part in parts])
+        for side in ("reference", "predicted", "baseline"):
+            arrays = [getattr(part, side) for part in parts]
+            setattr(whole, side, {k: np.concatenate([a[k] for a in arrays]) for k in arrays[0]})
+        return whole
 
     def scores(self) -> dict[str, Any]:
-        rows = np.arange(len(self.data))
+        rows = np.arange(len(self.samples))
         own, baseline = (
             {name: _finite(statistic(rows)) for name, statistic in self.statistics(side).items()}
             for side in (False, True)
         )
-        seen = int(self.model.used(self.data, "train", "inherited").sum())
+        seen = int(self.seen.sum())
         counts = {"molecules": len(rows), "failed": len(self.failed), "seen_in_training": seen}
         return counts | own | {"baseline": baseline}
+
+    def intervals(self, baseline: bool = False) -> dict[str, tuple[float, float, float]]:
+        """Each score, with its 95% bootstrap interval over rows."""
+        count = len(self.samples)
+        resamples = np.random.default_rng(0).integers(count, size=(RESAMPLES, count))
+        found = {}
+        for name, statistic in self.statistics(baseline).items():
+            spread = np.array([statistic(rows) for rows in resamples])
+            if not np.isnan(spread).all():
+                low, high = np.nanquantile(spread, [0.025, 0.975])
+                found[name] = statistic(np.arange(count)), low, high
+        return found
+
+    def errors(self) -> dict[str, np.ndarray]:
+        """One error for each row: JSD, by region if there are any, or else the scalars' own."""
+        if self.model.targets.grid:
+            whole = {"js": self.per_molecule("js")}
+            return self._in_regions("js", self.predicted["spectrum"]) or whole
+        pairs = zip(self.model.targets.scalars, self.reference["scalars"].T, strict=True)
+        return {f"{name}_mae": np.abs(self.predicted[name] - values) for name, values in pairs}
 
     def per_molecule(self, metric: str = "pearson") -> np.ndarray:
         return _measure(metric, self.predicted["spectrum"], self.reference["spectrum"])
@@ -103,20 +153,35 @@ class Comparison:
 
     def statistics(self, baseline: bool = False) -> dict[str, Statistic]:
         """Each score as a function of row indices, so that it can be bootstrapped."""
-        predicted = self._baseline() if baseline else self.predicted
-        found = self._spectrum_statistics(predicted) if self.model.targets.grid else {}
-        for name, reference in zip(
-            self.model.targets.scalars, self.reference["scalars"].T, strict=True
-        ):
-            if not np.isnan(reference).all():
-                error = np.abs(predicted[name] - reference)
-                found[f"{name}_mae"] = partial(_mean, error)
-                found[f"{name}_r2"] = partial(_r2, predicted[name], reference)
-                if not baseline:
-                    found[f"{name}_coverage"] = partial(
-                        _mean, _covered(error, predicted[f"{name}_std"])
-                    )
+        predicted, targets = self.baseline if baseline else self.predicted, self.model.targets
+        found = self._spectrum_statistics(predicted) if targets.grid else {}
+        squares = {}
+        for name, reference in zip(targets.scalars, self.reference["scalars"].T, strict=True):
+            if np.isnan(reference).all():
+                continue
+            error = np.abs(predicted[name] - reference)
+            squares[name] = error**2
+            found[f"{name}_mae"] = partial(_mean, error)
+            found[f"{name}_r2"] = partial(_r2, predicted[name], reference)
+            if not targets.grid:
+                found[f"{name}_rmse"] = partial(_root_mean, error**2)
+                if not (reference <= 0).any():
+                    found[f"{name}_relative_error"] = partial(_mean, error / reference)
+            for ending, z in (("", Z90), ("_95", Z95))[: 0 if baseline else 2 - bool(targets.grid)]:
+                covered = _covered(error, z * predicted[f"{name}_std"])
+                found[f"{name}_coverage{ending}"] = partial(_mean, covered)
+        for role in ("donor", "acceptor"):
+            if {f"{role}_1", f"{role}_2"} <= squares.keys():
+                both = (squares[f"{role}_1"] + squares[f"{role}_2"]) / 2
+                found[f"{role}_rmse"] = partial(_root_mean, both)
         return found
+
+    def _in_regions(self, metric: str, spectra: np.ndarray) -> dict[str, np.ndarray]:
+        targets, pair = self.model.targets, (np.nan_to_num(spectra), self.reference["spectrum"])
+        measure = partial(distances.compare, metric)
+        values, present = distances.in_regions(measure, *map(torch.from_numpy, pair), targets.cuts)
+        rows = torch.where(present, values, torch.nan).numpy()
+        return {f"{metric}_{name}": row for name, row in zip(targets.regions, rows, strict=False)}
 
     def _spectrum_statistics(self, predicted: dict[str, np.ndarray]) -> dict[str, Statistic]:
         spectra, reference, grid = (
@@ -126,6 +191,8 @@ class Comparison:
         )
         assert grid
         values = {name: _measure(name, spectra, reference) for name in self.metrics}
+        for name in IN_REGIONS if self.model.targets.cuts else ():
+            values |= self._in_regions(name, spectra)
         near_uv = grid.points_in("nm") >= 200
         if 1 < near_uv.sum() < len(grid):
             values["pearson_above_200nm"] = _measure(
@@ -139,7 +206,7 @@ class Comparison:
         found: dict[str, Statistic] = {name: partial(_mean, v) for name, v in values.items()}
         found["alpha_r2"] = partial(_r2, self.scales(spectra), self.scales(reference))
         if "spectrum_std" in predicted:
-            covered = _covered(np.abs(spectra - reference), predicted["spectrum_std"])
+            covered = _covered(np.abs(spectra - reference), Z90 * predicted["spectrum_std"])
             found["coverage"] = partial(_mean, np.nanmean(covered, 1))
             found["unsure_error_ratio"] = partial(
                 _ratio, 1 - values["pearson"], relative_uncertainty(predicted)
@@ -147,12 +214,17 @@ class Comparison:
         return found
 
     def _baseline(self) -> dict[str, np.ndarray]:
-        network, count = self.model.network, len(self.data)
-        means = dict(zip(self.model.targets.scalars, network.mean[1:].tolist(), strict=True))
-        predicted = {name: np.full(count, mean) for name, mean in means.items()}
-        if self.model.targets.grid:
-            predicted["spectrum"] = np.tile(network.mean_spectrum.cpu().numpy(), (count, 1))
-        if self.model.targets.tensor:
+        """The training mean, or for a Δ-model the baseline that it corrects."""
+        network, targets, count = self.model.network, self.model.targets, len(self.samples)
+        means = np.tile(network.mean[1:].cpu().numpy(), (count, 1))
+        means = targets.decoded(means, means, None)[0]
+        offsets = self.reference.get("offsets", np.nan)
+        columns = np.where(np.isnan(offsets), means, offsets).T
+        predicted = dict(zip(targets.scalars, columns, strict=True))
+        if targets.grid:
+            mean = np.tile(network.mean_spectrum.cpu().numpy(), (count, 1))
+            predicted["spectrum"] = self.reference.get("baseline", mean)
+        if targets.tensor:
             predicted["tensor"] = predicted["spectrum"][:, None]
         return predicted
 
@@ -164,13 +236,17 @@ def _measure(metric: str, predicted: np.ndarray, reference: np.ndarray) -> np.nd
     return np.where(np.isnan(reference).all(1), np.nan, values.numpy())
 
 
-def _covered(error: np.ndarray, std: np.ndarray) -> np.ndarray:
-    return np.where(np.isnan(error), np.nan, error <= Z90 * std)
+def _covered(error: np.ndarray, margin: np.ndarray) -> np.ndarray:
+    return np.where(np.isnan(error), np.nan, error <= margin)
 
 
 def _mean(values: np.ndarray, rows: np.ndarray) -> float:
     known = values[rows][~np.isnan(values[rows])]
     return float(known.mean()) if len(known) else np.nan
+
+
+def _root_mean(squares: np.ndarray, rows: np.ndarray) -> float:
+    return _mean(squares, rows) ** 0.5
 
 
 def _r2(predicted: np.ndarray, reference: np.ndarray, rows: np.ndarray) -> float:

@@ -4,7 +4,8 @@ Each takes the predicted shape q, the reference shape p and a mask, all [molecul
 gives one value per molecule. Shapes have unit sum, and are zero where the mask is False.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -12,17 +13,19 @@ from torch import Tensor
 from specml.recipes import DISTANCES
 
 TINY = 1e-12
+FLOOR = 1e-8  # under which SID counts no difference, as in Chemprop
+FAINT = 1e-5  # of a whole spectrum: a region with less has no shape to speak of
 Distance = Callable[[Tensor, Tensor, Tensor], Tensor]
 
 
-def similarity(function: Distance) -> Distance:
-    """Mark a measure that is 1 for a perfect match. As a loss, it is taken from 1."""
-    function.is_similarity = True  # type: ignore[attr-defined]
+def similarity(function: Distance, best: float = 1.0) -> Distance:
+    """Mark a measure that is `best` for a perfect match. As a loss, it is taken from that."""
+    function.best = best  # type: ignore[attr-defined]
     return function
 
 
 def is_similarity(name: str) -> bool:
-    return getattr(DISTANCES[name], "is_similarity", False)
+    return hasattr(DISTANCES[name], "best")
 
 
 def compare(name: str, predicted: Tensor, reference: Tensor) -> Tensor:
@@ -35,7 +38,32 @@ def compare(name: str, predicted: Tensor, reference: Tensor) -> Tensor:
 
 def loss(name: str, predicted: Tensor, reference: Tensor) -> Tensor:
     value = compare(name, predicted, reference)
-    return 1 - value if is_similarity(name) else value
+    return DISTANCES[name].best - value if is_similarity(name) else value
+
+
+def in_regions(
+    measure: Callable[[Tensor, Tensor], Tensor], predicted: Tensor, reference: Tensor, cuts: Sequence[int]
+) -> tuple[Tensor, Tensor]:
+    """The measure on each stretch between `cuts`, and whether the reference has any intensity
+    there, both [regions, molecules].
+    """
+    values, present = [], []
+    for own, other in zip(predicted.tensor_split(cuts, 1), reference.tensor_split(cuts, 1), strict=True):
+        present.append(other.nansum(1) > FAINT * reference.nansum(1))
+        values.append(measure(own, torch.where(present[-1][:, None], other, 1)))
+    return torch.stack(values), torch.stack(present)
+
+
+def shape_loss(name: str, predicted: Tensor, reference: Tensor, cuts: Sequence[int] = ()) -> Tensor:
+    """With regions, the sum of their losses, and the loss of their shares of the whole."""
+    if not cuts:
+        return loss(name, predicted, reference)
+    values, present = in_regions(partial(loss, name), predicted, reference, cuts)
+    shares = (
+        torch.stack([part.nansum(1) for part in spectra.tensor_split(cuts, 1)], 1)
+        for spectra in (predicted * ~reference.isnan(), reference)
+    )
+    return (values * present).sum(0) + loss("js", *shares)
 
 
 @DISTANCES.register("kl")
@@ -43,6 +71,7 @@ def kullback_leibler(q: Tensor, p: Tensor, mask: Tensor) -> Tensor:
     return (p * ((p + TINY) / (q + TINY)).log()).sum(-1)
 
 
+@DISTANCES.register("jsd")
 @DISTANCES.register("js")
 def jensen_shannon(q: Tensor, p: Tensor, mask: Tensor) -> Tensor:
     middle = (p + q) / 2
@@ -72,7 +101,43 @@ def pearson(q: Tensor, p: Tensor, mask: Tensor) -> Tensor:
     return cosine(q - mean, p - mean, mask)
 
 
+@DISTANCES.register("emd")
 @DISTANCES.register("wasserstein")
 def wasserstein(q: Tensor, p: Tensor, mask: Tensor) -> Tensor:
     """In bins."""
     return (p - q).cumsum(-1).abs().sum(-1)
+
+
+@DISTANCES.register("squared-hellinger")
+def squared_hellinger(q: Tensor, p: Tensor, mask: Tensor) -> Tensor:
+    return ((p + TINY).sqrt() - (q + TINY).sqrt()).square().sum(-1) / 2
+
+
+@DISTANCES.register("hellinger")
+def hellinger(q: Tensor, p: Tensor, mask: Tensor) -> Tensor:
+    return (squared_hellinger(q, p, mask) + TINY).sqrt()
+
+
+@DISTANCES.register("total-variation")
+@DISTANCES.register("tvd")
+def total_variation(q: Tensor, p: Tensor, mask: Tensor) -> Tensor:
+    return (p - q).abs().sum(-1) / 2
+
+
+@DISTANCES.register("phi")
+@partial(similarity, best=100)
+def phi(q: Tensor, p: Tensor, mask: Tensor) -> Tensor:
+    """The Φ of Kayastha, Chakraborty and Ramakrishnan."""
+    return 100 * (1 - 2 * total_variation(q, p, mask))
+
+
+@DISTANCES.register("sid")
+def spectral_information_divergence(q: Tensor, p: Tensor, mask: Tensor) -> Tensor:
+    q, p = q + FLOOR, p + FLOOR
+    return kullback_leibler(q, p, mask) + kullback_leibler(p, q, mask)
+
+
+@DISTANCES.register("sis")
+@similarity
+def spectral_information_similarity(q: Tensor, p: Tensor, mask: Tensor) -> Tensor:
+    return 1 / (1 + spectral_information_divergence(q, p, mask))

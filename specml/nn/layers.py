@@ -57,6 +57,52 @@ def gaussians(distances: Tensor, cutoff: float, count: int) -> Tensor:
     return torch.exp(-0.5 * offsets.square().clamp(max=60))  # subnormal numbers are slow
 
 
+class Standardise(nn.Module):
+    """One array of a batch, scaled by its statistics in the training data.
+
+    `floor` is the least deviation, which keeps a rare feature from being blown up.
+    """
+
+    mean: Tensor
+    deviation: Tensor
+
+    def __init__(self, name: str, width: int, floor: float = 1e-6) -> None:
+        super().__init__()
+        self.name, self.floor = name, floor
+        self.register_buffer("mean", torch.zeros(width))
+        self.register_buffer("deviation", torch.ones(width))
+
+    def fit(self, batch: Batch) -> None:
+        rows = batch[self.name].flatten(0, -2)
+        if len(rows) > 1:
+            self.mean.copy_(rows.mean(0))
+            self.deviation.copy_(rows.std(0).clamp(min=self.floor))
+
+    def forward(self, batch: Batch) -> Tensor:
+        return ((batch[self.name] - self.mean) / self.deviation).clamp(-10, 10)
+
+
+class _Eigh(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, matrix: Tensor, damping: float) -> tuple[Tensor, Tensor]:
+        values, vectors = torch.linalg.eigh(matrix)
+        context.save_for_backward(values, vectors)
+        context.damping = damping
+        return values, vectors
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        values, vectors = context.saved_tensors
+        gaps = values - values[:, None]
+        inner = (vectors.T @ gradients[1]) * gaps / (gaps.square() + context.damping**2)
+        return vectors @ ((inner + inner.T) / 2 + gradients[0].diag()) @ vectors.T, None
+
+
+def eigh(matrix: Tensor, damping: float) -> tuple[Tensor, Tensor]:
+    """`torch.linalg.eigh`, with a finite gradient where eigenvalues lie closer than `damping`."""
+    return _Eigh.apply(matrix, damping)
+
+
 class Blocks(nn.ModuleList):
     """A network's repeated blocks. With `recompute`, their activations are not kept."""
 

@@ -1,49 +1,60 @@
 """An encoder with its heads: from a batch to predictions in the data's own units."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from specml.nn import distances
 from specml.nn.encoders import Encoding
 from specml.nn.heads import Outputs
 from specml.nn.layers import Batch, mlp, zeroed
+from specml.nn.predictor import Predictor
 
 HIDDEN = 64
 SCALAR_DOUBT, SPECTRUM_DOUBT = 0.3, 0.1  # relative error bars before any training
 BANDS = 32  # a spectrum's uncertainty varies smoothly, over this many knots
 
 
-class Network(nn.Module):
-    """Returns `spectrum` and `spectrum_std` [molecules, points], perhaps `tensor`, and `scalars`
-    and `scalars_std` [molecules, scalars].
+class Correction(nn.Module):
+    """Δ-learning that stays positive: a baseline, shifted and blurred by a learned filter, is mixed
+    with the network's own spectrum point by point.
+    """
 
-    A spectrum is its head's unit-sum shape times the scale α. log α is regressed like a scalar,
+    def __init__(self, points: int) -> None:
+        super().__init__()
+        reach = max(1, points // 30)
+        self.filter = nn.Parameter(-torch.arange(-reach, reach + 1.0).abs().clamp(max=1))
+        self.gains = nn.Parameter(torch.tensor([[-0.3], [0.0]]).repeat(1, points))
+
+    def forward(self, own: Tensor, baseline: Tensor) -> Tensor:
+        weights = (8 * self.filter).softmax(0)[None, None]
+        moved = functional.conv1d(baseline[:, None], weights, padding="same")[:, 0].float()
+        gains = (5 * self.gains).exp()
+        return gains[0] * own + gains[1] * moved
+
+
+class Network(Predictor):
+    """A spectrum is its head's unit-sum shape times the scale α. log α is regressed like a scalar,
     after the power of the atom count that fits the data: near 1 for absolute intensities.
     A head that `is_absolute` gives its own α, which the regression only corrects.
     """
 
-    mean: Tensor  # [1 + scalars], log α first
-    deviation: Tensor
-    size_power: Tensor
-    mean_spectrum: Tensor  # [points]
-    baseline_loss: Tensor  # of `mean_spectrum` on the training data
-    calibration: Tensor  # [1 + scalars], the spectrum first: factors on the learned deviations
-
-    def __init__(self, encoder: nn.Module, head: nn.Module | None, outputs: Outputs) -> None:
-        super().__init__()
-        self.encoder, self.head, self.outputs = encoder, head, outputs
+    def __init__(
+        self,
+        encoder: nn.Module,
+        head: nn.Module | None,
+        outputs: Outputs,
+        readout: Sequence[int] = (HIDDEN,),
+    ) -> None:
+        super().__init__(outputs)
+        self.encoder, self.head = encoder, head
         assert isinstance(encoder.width, int)
         width, count = encoder.width + getattr(head, "clues", 0), 1 + len(outputs.scalars)
         self.absolute = getattr(head, "is_absolute", False)
-        self.regressor = zeroed(mlp(width, HIDDEN, count))
+        self.regressor = zeroed(mlp(width, *readout, count))
         self.doubt = zeroed(mlp(width + BANDS * bool(head), HIDDEN, BANDS + count - 1))
-        self.register_buffer("mean", torch.zeros(count))
-        self.register_buffer("deviation", torch.ones(count))
-        self.register_buffer("size_power", torch.zeros(()))
-        self.register_buffer("mean_spectrum", torch.ones(len(outputs.grid or ())))
-        self.register_buffer("baseline_loss", torch.ones(()))
-        self.register_buffer("calibration", torch.ones(count))
+        self.correction = Correction(len(outputs.grid or ())) if outputs.baseline else None
 
     def forward(self, batch: Batch) -> Batch:
         encoding = self.encoder(batch)
@@ -52,13 +63,15 @@ class Network(nn.Module):
         clues = [encoding.molecules, *([predicted.pop("clues")] if "clues" in predicted else [])]
         values = self.regressor(torch.cat(clues, 1)).float() * self.deviation
         values = values + self._anchors(predicted, len(values))
-        predicted["scalars"] = values[:, 1:]
+        predicted |= {"scalars": values[:, 1:]} | encoding.predicted
         if self.head:
             total = predicted["spectrum"].sum(1, keepdim=True)
             shape = predicted["spectrum"] / total
             extent = total if self.absolute else batch["size"][:, None] ** self.size_power
             scale = values[:, :1].exp() * extent
             predicted["spectrum"] = shape * scale
+            if self.correction:
+                predicted["spectrum"] = self.correction(predicted["spectrum"], batch["baseline"])
             if "tensor" in predicted:
                 predicted["tensor"] = predicted["tensor"] * (scale / total)[:, None]
             clues.append(functional.adaptive_avg_pool1d(shape * shape.shape[1], BANDS).sqrt())
@@ -89,36 +102,8 @@ class Network(nn.Module):
     def standardise(
         self, sizes: Tensor, spectra: Tensor | None, scalars: Tensor, loss: str
     ) -> None:
-        """Take the statistics of the training targets, in which NaN is a mask."""
-        log_scale, log_size = torch.zeros(len(sizes)), sizes.float().log()
-        if spectra is not None:
-            mean_shape, scales = _mean_shape(spectra)
-            baseline = distances.loss(loss, mean_shape.expand_as(spectra), spectra).mean()
-            self.baseline_loss.fill_(float(baseline) if baseline > 0 else 1)
-            log_scale = scales.log()
-            self.mean_spectrum.copy_(mean_shape * log_scale.exp().mean())
-            spread = log_size - log_size.mean()
-            slope = (spread * log_scale).sum() / spread.square().sum().clamp(min=1e-3)
-            self.size_power.copy_(slope.clamp(0, 1))
-            if callable(start_from := getattr(self.head, "start_from", None)):
-                start_from(mean_shape)
-        values = torch.cat([(log_scale - self.size_power * log_size)[:, None], scalars], 1)
-        self.mean.copy_(values.nanmean(0))
-        deviation = (values - self.mean).double().square().nanmean(0).sqrt()
-        self.deviation.copy_(torch.where(deviation > 0, deviation, 1))
-        self.deviation[0].clamp_(min=0.05)
+        super().standardise(sizes, spectra, scalars, loss)
+        if callable(start_from := getattr(self.head, "start_from", None)):
+            start_from(self.mean_spectrum / self.mean_spectrum.sum())
         if self.absolute:
             self.mean[0] = 0
-
-
-def _mean_shape(spectra: Tensor) -> tuple[Tensor, Tensor]:
-    """The mean unit-sum shape, and each spectrum's α, which counts what its mask hides.
-
-    Under masks each depends on the other, so the two are refined in turn.
-    """
-    known, shape = ~spectra.isnan(), torch.ones(spectra.shape[1]) / spectra.shape[1]
-    for _ in range(1 if known.all() else 30):
-        scales = spectra.nansum(1) / (shape * known).sum(1)
-        shape = (spectra / scales[:, None]).nanmean(0).nan_to_num()
-        shape = shape / shape.sum()
-    return shape, scales

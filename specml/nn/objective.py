@@ -28,15 +28,17 @@ def losses(
     """Weighted terms, each [molecules]. `doubt` trains only the error bars."""
     error = _error(predicted["scalars"], batch["scalars"])
     known = ~batch["scalars"].isnan()
+    weights = [settings.scalar_weights.get(name, 1.0) for name in network.outputs.scalars]
+    misfit = _huber(error / network.deviation[1:], settings.huber) * error.new_tensor(weights)
     terms = {
-        "scalars": settings.scalar_weight * _mean(_huber(error / network.deviation[1:]), known),
+        "scalars": settings.scalar_weight * _mean(misfit, known),
         "doubt": _mean(_surprise(error, predicted["scalars_std"], network.deviation[1:]), known),
     }
     if network.head:
         spectrum, reference = predicted["spectrum"], batch["spectrum"]
         known = ~reference.isnan()
         # In units of the mean spectrum's loss, so that the weights suit every distance.
-        shape = distances.loss(settings.loss, spectrum, reference)
+        shape = distances.shape_loss(settings.loss, spectrum, reference, network.outputs.cuts)
         if "tensor" in predicted:
             pair = polarised(predicted["tensor"]), polarised(batch["tensor"])
             given = ~batch["tensor"][:, 0, 0].isnan()
@@ -53,6 +55,10 @@ def losses(
         terms["levels"] = (
             settings.level_weight * 0.1 * _mean(_huber(error), ~batch["levels"].isnan())
         )
+    if "pair_energies" in predicted and "pair_energies" in batch:
+        error = _error(predicted["pair_energies"], batch["pair_energies"]) / network.deviation[1]
+        misfit = _huber(error, settings.huber).flatten(1).sum(1) / len(weights)
+        terms["pairs"] = settings.scalar_weight * misfit
     return terms
 
 
@@ -64,8 +70,9 @@ def _mean(values: Tensor, known: Tensor) -> Tensor:
     return (values * known).sum(1) / known.sum(1).clamp(min=1)
 
 
-def _huber(error: Tensor) -> Tensor:
-    return functional.huber_loss(error, torch.zeros_like(error), reduction="none")
+def _huber(error: Tensor, width: float = 1.0) -> Tensor:
+    """Squared within `width`, and linear beyond it."""
+    return functional.huber_loss(error, torch.zeros_like(error), "none", width) / min(width, 1)
 
 
 def _surprise(error: Tensor, std: Tensor, unit: Tensor) -> Tensor:

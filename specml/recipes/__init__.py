@@ -1,7 +1,7 @@
 """Recipes, and the registries in which their names are looked up. No torch."""
 
 from specml.recipes.loading import DEFAULT_RECIPE, load_recipe, recipe_names
-from specml.recipes.registry import DISTANCES, ENCODERS, HEADS, REPRESENTATIONS
+from specml.recipes.registry import DISTANCES, ENCODERS, HEADS, REGRESSORS, REPRESENTATIONS
 from specml.recipes.schema import Recipe
 
 register_encoder = ENCODERS.register
@@ -12,6 +12,7 @@ __all__ = [
     "DISTANCES",
     "ENCODERS",
     "HEADS",
+    "REGRESSORS",
     "REPRESENTATIONS",
     "Recipe",
     "load_recipe",

@@ -45,10 +45,10 @@ def load_recipe(
         raise InputError(f"recipe {file or tree.get('name', source)}: {causes}") from None
 
 
-def names_an_encoder(file: PathLike) -> bool:
+def is_whole(file: PathLike) -> bool:
     """Whether a file is a whole recipe, and not only changes to one."""
-    encoder = _read(Path(file)).get("encoder")
-    return isinstance(encoder, dict) and "name" in encoder
+    parts = map(_read(Path(file)).get, ("encoder", "regressor"))
+    return any(isinstance(part, dict) and "name" in part for part in parts)
 
 
 def _cause(error: Mapping[str, Any]) -> str:
@@ -62,7 +62,8 @@ def _resolve(name: str, depth: int = 0) -> dict[str, Any]:
     if Path(name).suffix.lower() in (".yaml", ".yml"):
         return _read(Path(name), depth)
     if name.lower() in ENCODERS.entries:
-        return {"name": name, "encoder": {"name": name}}
+        representation = {"name": getattr(ENCODERS[name], "representation", "geometry")}
+        return {"name": name, "encoder": {"name": name}, "representation": representation}
     raise unknown("recipe", name, recipe_names())
 
 

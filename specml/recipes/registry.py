@@ -70,4 +70,5 @@ class Registry:
 REPRESENTATIONS = Registry("representation", "specml.representations")
 ENCODERS = Registry("encoder", "specml.nn.encoders")
 HEADS = Registry("head", "specml.nn.heads")
+REGRESSORS = Registry("regressor", "specml.models.regressors")
 DISTANCES = Registry("loss or metric", "specml.nn.distances")

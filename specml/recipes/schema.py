@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from specml.spectra import Grid, LineShape
 from specml.spectra.grid import MAX_POINTS
@@ -28,7 +28,7 @@ class Part(BaseModel):
 class GridSettings(Section):
     start: NonNegativeFloat
     step: PositiveFloat
-    count: int = Field(ge=2, le=MAX_POINTS)
+    count: int = Field(ge=1, le=MAX_POINTS)
     unit: str
 
     def build(self) -> Grid:
@@ -44,15 +44,30 @@ class TargetSettings(Section):
     tensor: bool = False
     levels: bool = False
     scalars: list[str] | None = None
+    bins: PositiveInt | None = None
+    bin_width: PositiveFloat | Literal["knuth"] | None = None
+    regions: list[PositiveFloat] | None = None
+    frequency_scale: float = Field(1.0, gt=0.5, lt=1.5)
+    logarithmic: list[str] = []
+    baselines: dict[str, str] = {}
+    baseline_spectrum: bool = True
+    coverage: float = Field(0.9, gt=0, lt=1)
+    one_family: bool = False
 
 
 class SplitSettings(Section):
     method: Literal["auto", "given", "random", "scaffold", "size", "kfold"] = "auto"
-    val: float = Field(0.1, gt=0, lt=1)
+    val: Fraction = 0.1
     test: Fraction = 0.1
     folds: int = Field(5, ge=2)
     fold: int = Field(0, ge=0)
     seed: int = Field(0, ge=0)
+    train_size: PositiveInt | None = None
+
+
+class SelectionSettings(Section):
+    correlation: float = Field(0.9, gt=0, le=1)
+    features: PositiveInt | None = 20
 
 
 class TrainingSettings(Section):
@@ -68,6 +83,8 @@ class TrainingSettings(Section):
     gradient_clip: PositiveFloat = 2.0
     scale_weight: NonNegativeFloat = 1.0
     scalar_weight: NonNegativeFloat = 0.2
+    scalar_weights: dict[str, NonNegativeFloat] = {}
+    huber: PositiveFloat = 1.0
     level_weight: NonNegativeFloat = 1.0
     conformers: float = Field(0.0, ge=0, le=1)
     rotate: bool = False
@@ -79,11 +96,20 @@ class Recipe(Section):
     name: str = "custom"
     description: str = ""
     representation: Part = Part(name="geometry")
-    encoder: Part
+    encoder: Part | None = None
     head: Part = Part(name="softmax")
+    readout: list[PositiveInt] = [64]
+    regressor: Part | None = None
+    selection: SelectionSettings | None = None
     target: TargetSettings = TargetSettings()
     split: SplitSettings = SplitSettings()
     training: TrainingSettings = TrainingSettings()
+
+    @model_validator(mode="after")
+    def _has_one_learner(self) -> "Recipe":
+        if bool(self.encoder) == bool(self.regressor):
+            raise ValueError("name either an encoder or a regressor")
+        return self
 
     @property
     def stand_in_share(self) -> float:

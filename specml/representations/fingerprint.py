@@ -20,6 +20,8 @@ class Fingerprint(Representation):
     chromophores' paths in twice as many bits. Each part holds square roots, at unit length.
     """
 
+    vector = "fingerprint"
+
     def __init__(
         self, bits: PositiveInt = 1024, radius: PositiveInt = 2, path: PositiveInt = 7
     ) -> None:
@@ -27,10 +29,9 @@ class Fingerprint(Representation):
         self.atoms_per_batch = 10_000
 
     def __call__(self, sample: Sample) -> Features:
-        from rdkit import Chem
         from rdkit.Chem import rdFingerprintGenerator as generators
 
-        from specml.data.chemistry import parse_smiles
+        from specml.data.chemistry import all_atoms, parse_smiles
 
         if not sample.smiles:
             raise InputError("no bond orders fit its coordinates: give a SMILES")
@@ -45,9 +46,7 @@ class Fingerprint(Representation):
             for generator, part in [(morgan, molecule), (morgan, absorbing), (paths, absorbing)]
         ]
         return {
-            "numbers": np.array(
-                [a.GetAtomicNum() for a in Chem.AddHs(molecule).GetAtoms()], np.uint8
-            ),
+            "numbers": all_atoms(molecule).astype(np.uint8),
             "fingerprint": np.concatenate(
                 [np.sqrt(c / max(c.sum(), 1)) for c in counts], dtype="f4"
             ),

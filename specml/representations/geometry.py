@@ -1,5 +1,7 @@
 """Atoms, positions and neighbours."""
 
+from typing import Literal
+
 import numpy as np
 from pydantic import PositiveFloat
 
@@ -8,6 +10,8 @@ from specml.data.sample import Features, Sample
 from specml.recipes import REPRESENTATIONS
 from specml.representations.base import Representation
 
+ForceField = Literal["mmff", "uff"]  # relaxes a conformer that is made from a SMILES
+
 
 @REPRESENTATIONS.register("geometry")
 class Geometry(Representation):
@@ -15,11 +19,13 @@ class Geometry(Representation):
     of valence `electrons`, and whether the geometry was `generated` from a SMILES.
     """
 
+    force_field: ForceField = "mmff"
+
     def __init__(self, cutoff: PositiveFloat = 5.0) -> None:
         self.cutoff = cutoff
 
     def __call__(self, sample: Sample) -> Features:
-        numbers, positions = sample.geometry
+        numbers, positions = sample.with_geometry(force_field=self.force_field).geometry
         return self.arrays(numbers, positions - positions.mean(0)) | {
             "electrons": np.array(valence_electrons(numbers).sum() - sample.charge),
             "generated": np.array(sample.positions is None),
@@ -32,3 +38,10 @@ class Geometry(Representation):
             "positions": positions.astype(np.float32),
             "pairs": np.argwhere(np.triu(near, 1)).astype(np.int16),
         }
+
+
+@REPRESENTATIONS.register("uff-geometry")
+class UffGeometry(Geometry):
+    """For data whose own geometries are those of the Universal Force Field."""
+
+    force_field = "uff"

@@ -23,8 +23,8 @@ class Grid:
 
     def __init__(self, points: ArrayLike, unit: str) -> None:
         points = np.asarray(points, float)
-        if not 2 <= len(points) <= MAX_POINTS:
-            raise InputError(f"a grid needs 2 to {MAX_POINTS:,} points, not {len(points):,}")
+        if not 1 <= len(points) <= MAX_POINTS:
+            raise InputError(f"a grid needs 1 to {MAX_POINTS:,} points, not {len(points):,}")
         if not (np.isfinite(points).all() and points[0] >= 0 and (np.diff(points) > 0).all()):
             raise InputError("grid points must be distinct, ascending and not negative")
         object.__setattr__(self, "points", points)
@@ -33,6 +33,12 @@ class Grid:
     @classmethod
     def uniform(cls, start: float, step: float, count: int, unit: str) -> "Grid":
         return cls(np.round(start + step * np.arange(count), 10), unit)
+
+    @classmethod
+    def of_bins(cls, low: float, high: float, count: int, unit: str) -> "Grid":
+        if count == 1 and low > 1e-6 * high:
+            raise InputError("a single bin must start at zero")
+        return cls.uniform(low + (high - low) / count / 2, (high - low) / count, count, unit)
 
     def __len__(self) -> int:
         return len(self.points)
@@ -50,12 +56,17 @@ class Grid:
     @cached_property
     def edges(self) -> np.ndarray:
         """[points + 1]"""
-        return np.maximum(bin_edges(self.points), 0)
+        return np.maximum(bin_edges(self.points), 0) if len(self) > 1 else self.points * [0, 2]
 
     @cached_property
     def labels(self) -> list[str]:
         """Column headers, such as `254 nm`."""
         return [f"{point:.10g} {self.unit}" for point in self.points]
+
+    @property
+    def is_infrared(self) -> bool:
+        """Whether the grid lies among vibrations, and so beyond 1.4 µm."""
+        return bool(self.points_in("cm-1").max() < 7200)
 
     def points_in(self, unit: str) -> np.ndarray:
         return convert(self.points, self.unit, unit)
@@ -65,6 +76,11 @@ class Grid:
         unit = parse_unit(unit)
         points = np.sort(self.points_in(unit))
         return Grid(points[np.isfinite(points)], unit)
+
+    def scaled(self, factor: float) -> "Grid":
+        """With every frequency multiplied by `factor`."""
+        points = self.points / factor if self.unit in WAVELENGTHS else self.points * factor
+        return self if factor == 1 else Grid(points, self.unit)
 
     def for_display(self, unit: str) -> "Grid":
         """Like `to`, but an electronic spectrum gets whole nanometres, up to the visible's end."""

@@ -13,7 +13,7 @@ OSCILLATOR_STRENGTH = "oscillator_strength_density"
 IR_INTENSITY = "ir_intensity_density"
 DENSITIES = (OSCILLATOR_STRENGTH, IR_INTENSITY, "density")  # per unit of the axis
 QUANTITIES = (*DENSITIES, "per_bin", "epsilon", "cross_section", "absorbance")
-Z90 = 1.6449  # standard deviations to each side of a 90% interval
+Z90, Z95 = 1.6449, 1.96  # standard deviations to each side of a 90% and a 95% interval
 
 # ε in L/(mol cm) for one unit of each quantity, with densities taken per cm⁻¹.
 _EPSILON = {
@@ -66,6 +66,12 @@ class Spectrum:
             raise InputError(f"a spectrum of {self.quantity} does not convert to {quantity}")
         factor = self._epsilon_per(self._known_quantity()) / self._epsilon_per(quantity)
         return Spectrum(self.grid, self.values * factor, quantity)
+
+    def scaled(self, factor: float) -> "Spectrum":
+        """With every frequency multiplied by `factor`, and each band's intensity kept."""
+        grid = self.grid.scaled(factor)
+        stretch = grid.points[-1] / self.grid.points[-1] if self.quantity in DENSITIES else 1
+        return Spectrum(grid, self.values / np.float32(stretch), self.quantity)
 
     def peaks(self, prominence: float = 0.03) -> np.ndarray:
         """Indices of the maxima that fall by this share of their height on both sides.

@@ -61,6 +61,7 @@ class Sticks:
     strengths: np.ndarray
     dipoles: np.ndarray | None = None  # [sticks, 3], atomic units
     kind: Literal["electronic", "vibrational"] = "electronic"
+    complete_to: float | None = None  # the highest state, if the calculation stopped there
 
     @classmethod
     def from_dipoles(cls, energies: np.ndarray, dipoles: np.ndarray) -> "Sticks":
@@ -97,7 +98,13 @@ class Sticks:
     def bin(self, grid: Grid) -> Spectrum:
         """Strengths summed in the grid's bins, which are closed on the right."""
         bins = np.searchsorted(grid.edges, convert(self.positions, self.unit, grid.unit))
-        return Spectrum(grid, np.bincount(bins, self.strengths, len(grid) + 2)[1:-1], "per_bin")
+        sums = np.bincount(bins, self.strengths, len(grid) + 2)[1:-1]
+        edges = convert(grid.edges, grid.unit, self.unit)
+        return Spectrum(grid, self._masked(sums, np.maximum(edges[1:], edges[:-1])), "per_bin")
+
+    def _masked(self, values: np.ndarray, reach: np.ndarray) -> np.ndarray:
+        """What was not computed is not darkness."""
+        return np.where(reach > (self.complete_to or np.inf), np.nan, values)
 
     def _broaden(
         self, strengths: np.ndarray, grid: Grid | None, line: LineShape | None
@@ -106,7 +113,7 @@ class Sticks:
         grid, line = grid or self.default_grid, (line or self.default_line).to(self.unit)
         step = line.fwhm / NODES_PER_WIDTH
         points, place = grid.points_in(self.unit) / step, self.positions.astype(float) / step
-        extent = max(points.max(), place.max()) + 2
+        extent = max(points.max(), place.max(initial=0)) + 2
         if extent > MAX_NODES:
             raise InputError("the line is too narrow for the range of the grid and the sticks")
         nodes = 2 ** int(np.ceil(np.log2(extent)))
@@ -118,9 +125,25 @@ class Sticks:
         ]
         fine = np.fft.irfft(np.fft.rfft(sticks, 2 * nodes) * _transform(line, step, nodes))
         values = np.array([np.interp(points, np.arange(nodes), row[:nodes]) for row in fine])
+        values = self._masked(values, grid.points_in(self.unit) + line.fwhm)
         return Spectrum(grid, values * jacobian(grid.points, grid.unit, self.unit), self.quantity)
 
 
 @lru_cache(8)
 def _transform(line: LineShape, step: float, nodes: int) -> np.ndarray:
     return np.fft.rfft(line(np.fft.fftfreq(2 * nodes, 1 / (2 * nodes)) * step))
+
+
+def knuth_width(positions: np.ndarray, most: int = 2000) -> float:
+    """The bin width of highest posterior: Knuth, "Optimal data-based binning for histograms"."""
+    from scipy.special import gammaln
+
+    ordered, count = np.sort(positions), len(positions)
+
+    def log_posterior(bins: int) -> float:
+        inner = np.searchsorted(ordered, np.linspace(ordered[0], ordered[-1], bins + 1)[1:-1])
+        counts = np.diff(inner, prepend=0, append=count)
+        normaliser = gammaln(bins / 2) - bins * gammaln(0.5) - gammaln(count + bins / 2)
+        return count * np.log(bins) + normaliser + gammaln(counts + 0.5).sum()
+
+    return float(np.ptp(ordered) / max(range(1, min(most, count) + 1), key=log_posterior))

@@ -1,5 +1,6 @@
 """A data set, split, featurised once, and served in batches."""
 
+import logging
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -10,6 +11,7 @@ from typing import Any
 import lightning
 import numpy as np
 import torch
+from torch import Tensor, nn
 from torch.utils.data import DataLoader, DistributedSampler
 
 from specml.data.dataset import Dataset
@@ -19,15 +21,19 @@ from specml.errors import InputError
 from specml.files import PathLike
 from specml.models.domain import Domain
 from specml.models.features import Featurizer
+from specml.models.model import Card, Model, fingerprints
 from specml.models.targets import Targets
-from specml.nn import rotation
-from specml.nn.layers import Batch
-from specml.parallel import in_threads
+from specml.nn import distances, rotation
+from specml.nn.layers import Batch, Standardise
 from specml.progress import progress
-from specml.recipes import Recipe, load_recipe
+from specml.recipes import HEADS, Recipe, load_recipe
 from specml.representations.base import Representation
 from specml.representations.density import Density
 from specml.representations.geometry import Geometry
+from specml.representations.water import Waters
+
+log = logging.getLogger(__name__)
+LOOKED_AT = 4000  # examples from which the inputs are standardised
 
 
 class SpectraDataModule(lightning.LightningDataModule):
@@ -37,15 +43,15 @@ class SpectraDataModule(lightning.LightningDataModule):
         super().__init__()
         self.recipe = load_recipe(recipe)
         self.featurizer = Featurizer(self.recipe)
-        self.split = split(data, **self.recipe.split.model_dump())
+        self.split = split(self.featurizer.prepared(data), **self.recipe.split.model_dump())
         self.domain = Domain.of(self.split.train.headers())
-        self.targets = Targets.choose(self.recipe.target, self.split.train)
+        self.targets = Targets.choose(self.recipe, self.split.train)
         self._examples: dict[str, list[Features]] = {}
 
     @staticmethod
     def for_recipe(data: Dataset, recipe: Recipe) -> "SpectraDataModule":
         representation = Featurizer(recipe).representation
-        kinds = {Density: DensityDataModule, Geometry: GeometryDataModule}
+        kinds = {Density: DensityDataModule, Geometry: GeometryDataModule, Waters: SiteDataModule}
         fitting = (kind for base, kind in kinds.items() if isinstance(representation, base))
         return next(fitting, SpectraDataModule)(data, recipe)
 
@@ -53,17 +59,72 @@ class SpectraDataModule(lightning.LightningDataModule):
         """Features and targets of `train`, `val` or `test`, less molecules with unseen elements."""
         if part not in self._examples:
             data = getattr(self.split, part)
-            known = (sample for sample in data if not self.domain.admit(sample).error)
-            rows = progress(self.featurizer.each(known), f"Preparing {part}", len(data))
-            self._examples[part] = [self._example(*row) for row in rows]
-            if part != "test" and not self._examples[part]:
+            known = [sample for sample in data if not self.domain.admit(sample).error]
+            rows = progress(self.featurizer.each(known), f"Preparing {part}", len(known))
+            self._examples[part] = [each for row in rows for each in self._kept(*row)]
+            if part != "test" and data and not self._examples[part]:
                 raise InputError(f"every {part} molecule has an element that no training one has")
         return self._examples[part]
 
-    def _example(self, sample: Sample, features: Features) -> Features:
-        if sample.error:
-            raise InputError(f"{sample.where}: {sample.error}")
-        return self.keep(features | self.targets.of(sample))
+    def _kept(self, sample: Sample, features: Features) -> list[Features]:
+        try:
+            if sample.error:
+                raise InputError(sample.error)
+            whole = features | self.targets.of(sample) | self.targets.given(sample)
+            whole["scalars"] = self.targets.encoded(whole["scalars"], whole.get("offsets"))
+            return [self.keep(example) for example in self.examples_of(sample, whole)]
+        except InputError as error:
+            raise InputError(f"{sample.where}: {error}") from None
+
+    def examples_of(self, sample: Sample, features: Features) -> Iterator[Features]:
+        yield features
+
+    def whole(self, step: int = 1) -> Batch:
+        """The training examples, or every so many of them, as one batch."""
+        indices = range(0, len(self.examples("train")), step)
+        return _Batches(self.examples("train").__getitem__, self.featurizer.representation)[indices]
+
+    def new_model(self, encoder: nn.Module | None = None) -> Model:
+        """A fresh model for the recipe, scaled to the training data."""
+        recipe, outputs = self.recipe, self.targets.outputs
+        if outputs.grid and not getattr(HEADS[recipe.head.name], "suits", bool)(outputs):
+            log.warning(f"The {recipe.head.name} head does not cover this grid: using softmax.")
+            recipe = load_recipe(recipe, {"head.name": "softmax"})
+        for name in (recipe.training.loss, *recipe.training.metrics):
+            distances.is_similarity(name)  # an unknown name fails before the slow part
+        examples = self.examples("train")
+
+        def stacked(name: str) -> Tensor:
+            return torch.from_numpy(np.vstack([example[name] for example in examples]))
+
+        spectra, scalars = stacked("spectrum") if outputs.grid else None, stacked("scalars")
+        for name, column in zip(outputs.scalars, scalars.T, strict=True):
+            if column.isnan().all():
+                raise InputError(f"no training sample has a value of {name}")
+        unseen = [] if spectra is None else spectra.isnan().all(0).nonzero()[:, 0].tolist()
+        traits: dict[str, float] = {}
+        for example in examples if recipe.target.one_family else ():
+            for name, share in self.featurizer.representation.traits(example).items():
+                traits[name] = min(share, traits.get(name, 1))
+        card = Card(
+            recipe=recipe,
+            targets=self.targets.model_copy(update={"unseen": unseen}),
+            domain=self.domain.model_copy(update={"traits": traits}),
+            level="; ".join(sorted({sample.level for sample in self.split.train.headers()} - {""})),
+        )
+        torch.manual_seed(recipe.training.seed)
+        model = Model(card, encoder)
+        model.molecules = {name: fingerprints(part) for name, part in self.split._asdict().items()}
+        sizes = torch.tensor([len(example["numbers"]) for example in examples])
+        largest = max(self.split.train.headers(), key=lambda sample: sample.known.atoms)
+        if error := model.admission(largest).error:
+            raise InputError(f"{largest.where}: {error}")
+        model.network.standardise(sizes, spectra, scalars, recipe.training.loss)
+        if inputs := [each for each in model.network.modules() if isinstance(each, Standardise)]:
+            batch = self.whole(len(examples) // LOOKED_AT + 1)
+            for each in inputs:
+                each.fit(batch)
+        return model
 
     def keep(self, example: Features) -> Features:
         """What stays in memory of an example."""
@@ -117,8 +178,7 @@ class GeometryDataModule(SpectraDataModule):
     @cached_property
     def stand_ins(self) -> list[Features]:
         samples = self.split.train if self.recipe.stand_in_share else Dataset([])
-        found = in_threads(self.featurizer.stand_in, samples)
-        return list(progress(found, "Making conformers", len(samples)))
+        return list(progress(self.featurizer.stand_ins(samples), "Making conformers", len(samples)))
 
     def training_example(self, index: int) -> Features:
         example = super().training_example(index)
@@ -136,11 +196,11 @@ class GeometryDataModule(SpectraDataModule):
         return super().train_dataloader()
 
     def calibration_set(self) -> Dataset:
+        if not self.recipe.stand_in_share:
+            return self.split.val
         samples, key = list(self.split.val), self.featurizer.key
-        if self.recipe.stand_in_share:
-            pairs = zip(samples, list(in_threads(self.featurizer.stand_in, samples)), strict=True)
-            samples = samples + [replace(s.as_typed(), features={key: f}) for s, f in pairs if f]
-        return Dataset(samples)
+        pairs = zip(samples, self.featurizer.stand_ins(samples), strict=True)
+        return Dataset(samples + [replace(s.as_typed(), features={key: f}) for s, f in pairs if f])
 
 
 class DensityDataModule(SpectraDataModule):
@@ -157,6 +217,17 @@ class DensityDataModule(SpectraDataModule):
 
     def fetch(self, kept: Features) -> Features:
         return kept | {"density": np.load(Path(str(kept["density"])))}
+
+
+class SiteDataModule(SpectraDataModule):
+    """Each water of a box is an example of its own."""
+
+    def examples_of(self, sample: Sample, features: Features) -> Iterator[Features]:
+        whole = features | self.featurizer.representation.site_targets(sample, features)
+        if len(whole["scalars"]) != len(whole["numbers"]):
+            raise InputError(f"it holds {len(whole['numbers'])} waters, but has targets for {len(whole['scalars'])}")
+        for row in range(len(whole["numbers"])):
+            yield {name: array[row : row + 1] for name, array in whole.items()}
 
 
 class _Batches(torch.utils.data.Dataset[Batch]):

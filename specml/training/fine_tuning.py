@@ -4,11 +4,14 @@ import numpy as np
 
 from specml.errors import InputError
 from specml.models.model import Model
+from specml.nn.network import Network
 
 
 def inherit(model: Model, source: Model) -> None:
     """Take the encoder's weights, and those of each head that still predicts the same thing."""
     old, new = source.network, model.network
+    if not (isinstance(old, Network) and isinstance(new, Network) and source.recipe.encoder):
+        raise InputError("only a network can be fine-tuned")
     try:
         new.encoder.load_state_dict(old.encoder.state_dict())
     except RuntimeError:

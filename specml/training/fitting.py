@@ -1,11 +1,13 @@
-"""`specml.train`: one training loop for every recipe."""
+"""Fit one model to one split: a network through Lightning, or a regressor directly."""
 
 import hashlib
 import logging
 import sys
+import time
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
 from typing import Any
 
 import lightning
@@ -18,16 +20,15 @@ from lightning.pytorch.utilities.exceptions import MisconfigurationException
 from torch import nn
 
 import specml
+from specml.data.dataset import Dataset
 from specml.errors import InputError
-from specml.files import PathLike
-from specml.io.reading import read
 from specml.models.calibration import calibrate
+from specml.models.features import Featurizer
 from specml.models.loading import load
-from specml.models.model import OWN_ENCODER, Model
-from specml.models.scoring import evaluate
-from specml.recipes import DEFAULT_RECIPE, ENCODERS, HEADS, REPRESENTATIONS, Recipe, load_recipe
-from specml.recipes.loading import names_an_encoder
-from specml.recipes.schema import Part, SplitSettings, TargetSettings
+from specml.models.model import Model
+from specml.models.regression import Regression
+from specml.models.scoring import Comparison, evaluate
+from specml.recipes import Recipe
 from specml.training.callbacks import AtomicCheckpoints, EpochLines, KeepBest
 from specml.training.datamodules import SpectraDataModule
 from specml.training.fine_tuning import inherit
@@ -37,105 +38,69 @@ from specml.training.run_folder import RunFolder
 log = logging.getLogger(__name__)
 
 
-def train(
-    data: Any,
-    model: Recipe | PathLike | nn.Module | None = None,
+def fit(
+    data: Dataset,
+    recipe: Recipe,
+    folder: RunFolder | None = None,
     *,
-    out: PathLike | None = None,
-    recipe: PathLike | None = None,
-    settings: Mapping[str, Any] | None = None,
-    start_from: Model | PathLike | None = None,
-    resume: bool = False,
-    overwrite: bool = False,
-    accelerator: str = "auto",
-    devices: int | str = 1,
-    num_nodes: int = 1,
-    precision: str = "32-true",
-    **training: Any,
+    source: Model | None = None,
+    encoder: nn.Module | None = None,
+    callbacks: Sequence[lightning.Callback] = (),
+    finish: Callable[[Model], None] = lambda model: None,
+    **hardware: Any,
 ) -> Model:
-    """Train on a `Dataset`, or anything that `read` takes, and return the best epoch's model.
-
-    `model` is a recipe, by name or file, or an encoder of your own. The file `recipe`, dotted
-    `settings`, and keywords of the training section (`epochs`, `loss`) change it, in that order.
-    `start_from` fine-tunes a model. With `out`, the run is logged there and can `resume`.
-    """
-    folder = RunFolder(out, resume, overwrite) if out else None
-    if resume and not folder:
-        raise InputError("resuming needs the run's folder")
-    source = start_from if isinstance(start_from, Model | None) else load(start_from)
-    if model is None and folder and resume and (folder.recipe.exists() or not (source or recipe)):
-        model = folder.saved_recipe()
-    plan = _plan(model, source, recipe, {**(settings or {}), **training})
-    encoder = model if isinstance(model, nn.Module) else None
-    hardware = {"accelerator": accelerator, "devices": devices, "num_nodes": num_nodes}
-
+    """`source` is a model to fine-tune, and `finish` is called on the new one before it is saved."""
+    datamodule = SpectraDataModule.for_recipe(data, recipe)
+    if recipe.encoder and not datamodule.split.val:
+        raise InputError("a network needs a validation split: raise split.val")
     with _quiet_lightning():
         best = KeepBest()
-        trainer = _trainer(plan, folder, best, precision=precision, **hardware)
-        datamodule = SpectraDataModule.for_recipe(read(data), plan)
-        module = SpectraModule.for_data(datamodule, encoder)
+        trainer = recipe.encoder and _trainer(recipe, folder, [best, *callbacks], **hardware)
+        model = datamodule.new_model(encoder)
         if source:
-            inherit(module.model, source)
-        checkpoint = folder.begin(plan, _digest(datamodule)) if folder else None
-        if folder and checkpoint and folder.has_finished(module.model.recipe):
-            return load(folder.model, encoder)
-        _announce(module.model, datamodule)
-        trainer.fit(module, datamodule, ckpt_path=checkpoint, weights_only=True)
+            inherit(model, source)
+        checkpoint = folder.begin(recipe, _digest(datamodule)) if folder else None
+        if folder and folder.resume and folder.has_finished(model.recipe):
+            return load(folder.model, deepcopy(encoder))
+        _announce(model, datamodule)
+        if trainer:
+            module = SpectraModule(model)
+            trainer.fit(module, datamodule, ckpt_path=checkpoint, weights_only=True)
+            record = {"epochs": trainer.current_epoch, "best_epoch": best.best["epoch"]}
+            record |= {"seconds": module.seconds, "cpu_seconds": module.cpu_seconds}
+        else:
+            record = _fit_regressor(model, datamodule)
 
-    trained = module.model
-    calibrate(trained, datamodule.calibration_set())
-    trained.card.scores = {"val": evaluate(trained, datamodule.split.val)}
-    trained.card.provenance |= {
-        "specml": specml.__version__,
-        "training_molecules": len(datamodule.split.train),
-        "epochs": trainer.current_epoch,
-        "best_epoch": best.best["epoch"],
-        "seconds": round(module.seconds, 3),
-        "cpu_seconds": round(module.cpu_seconds, 3),
-    }
-    if folder and trainer.is_global_zero:
-        trained.save(folder.model)
-    return trained
-
-
-def _plan(
-    model: Recipe | PathLike | nn.Module | None,
-    source: Model | None,
-    file: PathLike | None,
-    settings: Mapping[str, Any],
-) -> Recipe:
-    if isinstance(model, nn.Module):
-        model = Recipe(encoder=Part(name=OWN_ENCODER))
-    elif model is None and source:  # the old model's parts, for whatever the new data holds
-        target = TargetSettings(tensor=source.recipe.target.tensor, levels=source.targets.levels)
-        model = source.recipe.model_copy(update={"split": SplitSettings(), "target": target})
-    elif model is None:  # a file without an encoder changes the default recipe
-        model, file = (file, None) if file and names_an_encoder(file) else (DEFAULT_RECIPE, file)
-    return _spelled_out(load_recipe(model, settings, file))
+    if datamodule.split.val:
+        calibration = datamodule.calibration_set()
+        calibrate(model, validation := Comparison(model, calibration))
+        same = calibration is datamodule.split.val
+        model.card.scores["val"] = validation.scores() if same else evaluate(model, datamodule.split.val)
+    model.card.provenance |= {name: round(value, 3) for name, value in record.items()}
+    model.card.provenance |= {"specml": specml.__version__, "training_molecules": len(datamodule.split.train)}
+    finish(model)
+    if folder:
+        rank_zero_only(model.save)(folder.model)
+    return model
 
 
-def _spelled_out(recipe: Recipe) -> Recipe:
-    """With every default written in, so that a saved model does not change when a default does."""
-    if recipe.encoder.name != OWN_ENCODER:
-        needed = getattr(ENCODERS[recipe.encoder.name], "representation", None)
-        if needed and needed not in recipe.representation.name:
-            raise InputError(f"the encoder {recipe.encoder.name} needs the representation {needed}")
-    registries = {"representation": REPRESENTATIONS, "encoder": ENCODERS, "head": HEADS}
-    parts = {section: getattr(recipe, section) for section in registries}
-    options = {
-        s: registries[s].options(part) for s, part in parts.items() if part.name != OWN_ENCODER
-    }
-    return load_recipe(recipe, options)
+def _fit_regressor(model: Model, data: SpectraDataModule) -> dict[str, Any]:
+    assert isinstance(model.network, Regression)
+    start, cpu_start = time.perf_counter(), time.process_time()
+    names = model.featurizer.representation.names
+    model.card.features = model.network.fit(data.whole(), names)
+    model.featurizer = Featurizer(model.recipe, model.card.features)
+    return {"seconds": time.perf_counter() - start, "cpu_seconds": time.process_time() - cpu_start}
 
 
 def _trainer(
-    recipe: Recipe, folder: RunFolder | None, best: KeepBest, **hardware: Any
+    recipe: Recipe, folder: RunFolder | None, callbacks: list[Any], **hardware: Any
 ) -> lightning.Trainer:
-    settings, terminal = recipe.training, sys.stdout.isatty()
-    several = str(hardware["devices"]) != "1" or hardware["num_nodes"] > 1
+    settings, terminal = recipe.training, sys.stdout.isatty() and log.isEnabledFor(logging.INFO)
+    several = str(hardware.setdefault("devices", 1)) != "1" or hardware.get("num_nodes", 1) > 1
     if several and settings.cpu_minutes:
         raise InputError("training.cpu_minutes is a budget for one process: give epochs instead")
-    callbacks = [best, EarlyStopping("val_loss", patience=settings.patience)]
+    callbacks += [EarlyStopping("val_loss", patience=settings.patience)]
     callbacks += [TQDMProgressBar() if terminal else EpochLines()]
     loggers: list[Any] = []
     if folder:
@@ -170,7 +135,8 @@ def _trainer(
 def _announce(model: Model, data: SpectraDataModule) -> None:
     sizes = ", ".join(f"{len(part):,} {name}" for name, part in data.split._asdict().items())
     learned = ", ".join(["the spectrum"] * bool(data.targets.grid) + data.targets.scalars)
-    log.info(f"Training {model.recipe.name} ({model.parameters:,} parameters) on {sizes}")
+    size = f" ({model.parameters:,} parameters)" if model.recipe.encoder else ""
+    log.info(f"Training {model.recipe.name}{size} on {sizes}")
     log.info(f"It learns {learned}")
 
 

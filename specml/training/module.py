@@ -13,10 +13,10 @@ from torch import Tensor, nn
 from torchmetrics import MeanMetric
 
 from specml.errors import InputError
-from specml.models.model import Card, Model, fingerprints
+from specml.models.model import Model
 from specml.nn import distances, objective
 from specml.nn.layers import Batch, Blocks
-from specml.recipes import HEADS, load_recipe
+from specml.nn.network import Network
 from specml.training.datamodules import SpectraDataModule
 
 log = logging.getLogger(__name__)
@@ -28,6 +28,7 @@ class SpectraModule(lightning.LightningModule):
 
     def __init__(self, model: Model) -> None:
         super().__init__()
+        assert isinstance(model.network, Network), "a regressor is fitted by specml.train"
         self.model, self.network, self.settings = (
             model,
             model.network.train(),
@@ -50,31 +51,7 @@ class SpectraModule(lightning.LightningModule):
     @classmethod
     def for_data(cls, data: SpectraDataModule, encoder: nn.Module | None = None) -> "SpectraModule":
         """A fresh model for the data module's recipe, scaled to its training targets."""
-        recipe, outputs = data.recipe, data.targets.outputs
-        if outputs.grid and not getattr(HEADS[recipe.head.name], "suits", bool)(outputs):
-            log.warning(f"The {recipe.head.name} head does not cover this grid: using softmax.")
-            recipe = load_recipe(recipe, {"head.name": "softmax"})
-        for name in (recipe.training.loss, *recipe.training.metrics):
-            distances.is_similarity(name)  # an unknown name fails before the slow part
-        levels = sorted({sample.level for sample in data.split.train.headers()} - {""})
-        torch.manual_seed(recipe.training.seed)
-        examples = data.examples("train")
-
-        def stacked(name: str) -> Tensor:
-            return torch.from_numpy(np.stack([example[name] for example in examples]))
-
-        spectra = stacked("spectrum") if data.targets.grid else None
-        unseen = [] if spectra is None else spectra.isnan().all(0).nonzero()[:, 0].tolist()
-        targets = data.targets.model_copy(update={"unseen": unseen})
-        card = Card(recipe=recipe, targets=targets, domain=data.domain, level="; ".join(levels))
-        model = Model(card, encoder)
-        model.molecules = {name: fingerprints(part) for name, part in data.split._asdict().items()}
-        sizes = torch.tensor([len(example["numbers"]) for example in examples])
-        for name, column in zip(data.targets.scalars, stacked("scalars").T, strict=True):
-            if column.isnan().all():
-                raise InputError(f"no training sample has a value of {name}")
-        model.network.standardise(sizes, spectra, stacked("scalars"), recipe.training.loss)
-        return cls(model)
+        return cls(data.new_model(encoder))
 
     def forward(self, batch: Batch) -> Batch:
         return self.network(batch)

@@ -22,6 +22,7 @@ class RunFolder:
         self.recipe, self.checkpoint = self.path / "recipe.yaml", self.path / "last.ckpt"
         self.data, self.logs = self.path / "data.sha256", self.path / "logs"
         self.model = self.path / MODEL_FILE
+        self.rejected = self.path / "rejected.csv"
         self._check_free()
 
     def saved_recipe(self) -> Path:
@@ -32,20 +33,23 @@ class RunFolder:
     def begin(self, recipe: Recipe, digest: str) -> Path | None:
         """Record the run's recipe and data, and return the checkpoint to go on from, if any."""
         resuming = self.resume and self.checkpoint.exists()
-        if resuming:
+        if resuming or (self.resume and self.model.exists()):
             self._check_same(recipe, digest)
         self._write(recipe, digest)
         return self.checkpoint if resuming else None
 
     def has_finished(self, recipe: Recipe) -> bool:
-        saved = read_card(self.model)["recipe"] if self.model.exists() else None
-        return saved == recipe.model_dump(mode="json")
+        saved = self.model.exists() and Recipe(**read_card(self.model)["recipe"])
+        return bool(saved and saved.model_dump(mode="json") == recipe.model_dump(mode="json"))
+
+    def _is_regressor(self) -> bool:
+        return self.recipe.exists() and not load_recipe(self.recipe).encoder
 
     @rank_zero_only
     def _check_free(self) -> None:
         if self.resume and self.overwrite:
             raise InputError("a run cannot both resume and be overwritten")
-        if self.resume and self.model.exists() and not self.checkpoint.exists():
+        if self.resume and self.model.exists() and not (self.checkpoint.exists() or self._is_regressor()):
             raise InputError(f"{self.path} has a finished model, but no checkpoint to resume from")
         used = any(not path.name.startswith(".") for path in self.path.glob("*"))
         if used and not (self.overwrite or (self.resume and self.recipe.exists())):
@@ -59,6 +63,7 @@ class RunFolder:
             each.model_dump(mode="json", exclude={"name", "description"})
             for each in (load_recipe(self.recipe), recipe)
         )
+        old, new = ({k: v if isinstance(v, dict) else {"": v} for k, v in each.items()} for each in (old, new))
         changed = [
             f"{section}.{key}"
             for section in old
@@ -75,6 +80,7 @@ class RunFolder:
         if self.overwrite:  # remove what a run writes, and nothing of the user's
             self.checkpoint.unlink(missing_ok=True)
             self.model.unlink(missing_ok=True)
+            self.rejected.unlink(missing_ok=True)
             for logs in self.logs.glob("version_*"):
                 shutil.rmtree(logs)
         write_text(self.recipe, yaml.safe_dump(recipe.model_dump(mode="json"), sort_keys=False))

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -19,11 +19,12 @@ if TYPE_CHECKING:
     from ase import Atoms
 
 SUFFIXES = (".xyz", ".extxyz")
+VACUUM = 20.0  # Å
 _ID = re.compile(r'(?:^|\s)(id|name)=(?:"([^"]*)"|(\S+))', re.IGNORECASE)
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Sample]:
-    frames = (replace(_parse(frame), place=f"{path}, line {n}") for n, frame in _frames(path))
+    frames = (replace(_parse(frame, options), place=f"{path}, line {n}") for n, frame in _frames(path))
     first = list(islice(frames, 2))
     if len(first) == 1:  # a file of one molecule is named after it
         first = [replace(first[0], id=first[0].id or uncompressed(path).stem)]
@@ -31,7 +32,7 @@ def read(path: Path, options: ReadOptions) -> Iterator[Sample]:
     yield from frames
 
 
-def from_ase(atoms: "Atoms") -> Sample:
+def from_ase(atoms: "Atoms", options: ReadOptions) -> Sample:
     values = (atoms.calc.results if atoms.calc else {}) | atoms.info
     values = {name: str(value) for name, value in values.items() if np.ndim(value) == 0}
     smiles = next((name for name in values if name.lower() == "smiles"), None)
@@ -39,10 +40,28 @@ def from_ase(atoms: "Atoms") -> Sample:
         smiles=values.pop(smiles, ""),
         numbers=atoms.numbers.copy(),
         positions=atoms.positions.copy(),
-        cell=atoms.cell.array.copy() if atoms.pbc.any() else None,
+        cell=_cell(atoms, options),
         charge=round(atoms.get_initial_charges().sum()),
     )
     return annotate(sample, values)
+
+
+def _cell(atoms: "Atoms", options: ReadOptions) -> np.ndarray | None:
+    """A direction that is not periodic gets enough vacuum that nothing reaches across it."""
+    from ase.cell import Cell
+
+    if not (atoms.pbc.any() and atoms.cell.any()):
+        return None if options.cell is None else Cell.new(_parameters(options.cell)).array
+    cell = Cell(atoms.cell.array * atoms.pbc[:, None]).complete().array
+    cell[~atoms.pbc] *= np.linalg.norm(np.ptp(atoms.positions, axis=0)) + VACUUM
+    return cell
+
+
+def _parameters(numbers: Sequence[float]) -> np.ndarray:
+    values = np.ravel(numbers)
+    if len(values) not in (1, 3, 6, 9) or (len(values) < 9 and not (values > 0).all()):
+        raise InputError("a cell is 1 or 3 lengths, 3 lengths and 3 angles, or 3 vectors")
+    return values.reshape(3, 3) if len(values) == 9 else np.resize(values, max(3, len(values)))
 
 
 def _frames(path: Path) -> Iterator[tuple[int, list[str]]]:
@@ -64,7 +83,7 @@ def _frames(path: Path) -> Iterator[tuple[int, list[str]]]:
         yield start, frame
 
 
-def _parse(frame: list[str]) -> Sample:
+def _parse(frame: list[str], options: ReadOptions) -> Sample:
     from ase.io.extxyz import read_xyz
 
     count, comment, *atoms = [*frame, "\n"] if len(frame) == 1 else frame
@@ -77,7 +96,7 @@ def _parse(frame: list[str]) -> Sample:
         comment = " ".join(re.findall(r'\w+=(?:"[^"]*"|[^\s"]+)', comment)) + "\n"
         atoms = [_with_symbol(line) for line in atoms]
     try:
-        found = from_ase(next(read_xyz(io.StringIO("".join([count, comment, *atoms])), 0)))
+        found = from_ase(next(read_xyz(io.StringIO("".join([count, comment, *atoms])), 0)), options)
     except KeyError as error:
         return sample.failed(f"unknown element {error}")
     except (ValueError, OSError, IndexError) as error:

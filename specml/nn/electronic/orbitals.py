@@ -1,11 +1,12 @@
 """Orbitals of a Hamiltonian with a learned potential."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from specml.nn.electronic.basis import Basis
+from specml.nn.layers import eigh
 
 DAMPING = 2e-3  # hartree: closer levels mix as if they were this far apart, in the gradient
 RIDGE = 1e-6  # lifts combinations of diffuse functions that are almost zero out of the window
@@ -20,23 +21,6 @@ class Orbitals(NamedTuple):
     gaps: Tensor  # [transitions]
     dipoles: Tensor  # [transitions, 3]
     probes: Tensor  # [transitions, atoms × probes]: the matrix element of each
-
-
-class _Eigh(torch.autograd.Function):
-    """`eigh`, whose gradient stays finite where levels meet."""
-
-    @staticmethod
-    def forward(ctx: Any, matrix: Tensor) -> tuple[Tensor, Tensor]:
-        values, vectors = torch.linalg.eigh(matrix)
-        ctx.save_for_backward(values, vectors)
-        return values, vectors
-
-    @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> Tensor:
-        (values, vectors), (of_values, of_vectors) = ctx.saved_tensors, gradients
-        gaps = values - values[:, None]
-        inner = (vectors.T @ of_vectors) * gaps / (gaps**2 + DAMPING**2) + torch.diag(of_values)
-        return vectors @ ((inner + inner.T) / 2) @ vectors.T
 
 
 def solve(basis: Basis, depths: Tensor, nonlocal_part: Tensor, occupied: int) -> Orbitals:
@@ -56,7 +40,7 @@ def solve(basis: Basis, depths: Tensor, nonlocal_part: Tensor, occupied: int) ->
     shells[basis.shell, 4 * basis.atom + basis.axis] = factor.float()
     shells = shells[:2]
     hamiltonian = local.float() + shells.flatten(0, 1).T @ (nonlocal_part @ shells).flatten(0, 1)
-    energies, vectors = _Eigh.apply(hamiltonian)
+    energies, vectors = eigh(hamiltonian, DAMPING)
 
     # High orbitals hardly respond. They fade out, which keeps the spectrum smooth.
     presence = ((CEILING - energies.detach()) / 0.2).clamp(0, 1)

@@ -5,13 +5,13 @@ An encoder is built as `Encoder(inputs, **options)`. It has a `width`, and retur
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from torch import Tensor, nn
 
 from specml.errors import InputError
-from specml.nn.layers import Batch
+from specml.nn.layers import Batch, Standardise
 from specml.nn.pooling import Kind, Pooling
 
 
@@ -19,7 +19,7 @@ from specml.nn.pooling import Kind, Pooling
 class Inputs:
     """What an encoder may know of its input before it sees any."""
 
-    options: dict[str, Any]  # of the representation
+    options: dict[str, Any]  # of the representation, with its `widths`
     elements: list[int]  # atomic numbers in the training data
 
     def __getitem__(self, option: str) -> Any:
@@ -33,6 +33,21 @@ class Encoding:
     molecules: Tensor  # [molecules, width]
     atoms: Tensor | None = None  # [atoms, features]
     vectors: Tensor | None = None  # [atoms, 3, features], turning with the molecule
+    predicted: Batch = field(default_factory=dict)  # outputs that need no head
+
+
+class GraphInputs(nn.ModuleList):
+    """A bond graph's atom features, bond features and conditions, standardised.
+
+    The atoms of a PAH are so alike that a network learns little from them as they are.
+    """
+
+    def __init__(self, inputs: Inputs) -> None:
+        names = ("atom_features", "bond_features", "conditions")
+        super().__init__(Standardise(name, inputs[name], floor=0.2) for name in names)
+
+    def forward(self, batch: Batch) -> list[Tensor]:
+        return [standardise(batch) for standardise in self]
 
 
 class AtomEncoder(nn.Module):

@@ -4,7 +4,7 @@ from pydantic import PositiveInt
 from torch import Tensor, nn
 
 from specml.nn.encoders import Inputs
-from specml.nn.layers import Batch
+from specml.nn.layers import Batch, mlp
 from specml.recipes import ENCODERS
 from specml.recipes.schema import Fraction
 
@@ -27,3 +27,18 @@ class FingerprintMLP(nn.Module):
 
     def forward(self, batch: Batch) -> Tensor:
         return self.layers(GAIN * batch["fingerprint"])
+
+
+@ENCODERS.register("ecfp-mlp")
+class EcfpMLP(nn.Module):
+    representation = "ecfp"
+
+    def __init__(
+        self, inputs: Inputs, hidden: tuple[PositiveInt, ...] = (512, 256), dropout: Fraction = 0.1
+    ) -> None:
+        super().__init__()
+        self.width = hidden[-1]
+        self.layers = nn.Sequential(nn.Dropout(dropout), mlp(inputs["vector"], *hidden), nn.SiLU())
+
+    def forward(self, batch: Batch) -> Tensor:
+        return self.layers(batch["vector"])

@@ -22,3 +22,5 @@ class Outputs:
     line: LineShape | None = None
     quantity: str | None = None
     component: int | None = None  # the row of the tensor that the spectrum is, if not the average
+    cuts: tuple[int, ...] = ()  # the points at which a new region starts
+    baseline: bool = False  # whether a batch brings a `baseline` spectrum to correct

@@ -1,0 +1,106 @@
+"""A kernel or tree regressor behind the same interface as a network."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from specml.data.sample import Features
+from specml.errors import InputError
+from specml.models.regressors import Estimate, Regressor
+from specml.models.selection import select
+from specml.nn.heads import Outputs
+from specml.nn.layers import Batch
+from specml.nn.predictor import Predictor
+from specml.recipes import REGRESSORS, Recipe
+
+FITTED = "fitted_"  # before the names of its arrays, as buffers
+REMOTE = 8.0  # standard deviations at which a descriptor is clipped
+
+
+class Regression(Predictor):
+    """It learns standardised scalars, and spectra over the scale that a molecule's size suggests."""
+
+    def __init__(self, recipe: Recipe, outputs: Outputs, vector: str) -> None:
+        super().__init__(outputs)
+        assert recipe.regressor
+        self.regressor: Regressor = REGRESSORS.build(recipe.regressor)
+        self.selection, self.vector = recipe.selection, vector
+        if outputs.grid and not self.regressor.takes_spectra:
+            raise InputError(
+                f"{recipe.regressor.name} learns scalars only: use krr, or set target.spectrum=false"
+            )
+
+    @property
+    def fitted(self) -> Features:
+        buffers = self.named_buffers()
+        return {k.removeprefix(FITTED): v.cpu().numpy() for k, v in buffers if k.startswith(FITTED)}
+
+    @property
+    def size(self) -> int:
+        return sum(array.size for array in self.fitted.values())
+
+    def load_state_dict(self, state_dict: Mapping[str, Any], *rest: Any, **more: Any) -> Any:
+        for name in filter(lambda name: name.startswith(FITTED), state_dict):
+            self.register_buffer(name, torch.empty_like(state_dict[name]))
+        return super().load_state_dict(state_dict, *rest, **more)
+
+    def fit(self, batch: Batch, names: list[str]) -> list[str]:
+        """Fit to one batch of everything. If the columns have `names`, return those that were
+        selected: from then on it expects these alone.
+        """
+        if self.vector not in batch:
+            raise InputError("a regressor needs a representation that is a vector, such as ecfp")
+        targets = [(batch["scalars"] - self.mean[1:]) / self.deviation[1:]]
+        if self.outputs.grid:
+            targets.append((batch["spectrum"] - batch.get("baseline", 0)) / self._scale(batch))
+        x, y, chosen = batch[self.vector].numpy(), torch.cat(targets, 1).double().numpy(), []
+        if self.selection:
+            known = np.flatnonzero(np.isnan(x).mean(0) < 0.1)
+            filled = np.where(np.isnan(x[:, known]), np.nanmean(x[:, known], 0, float), x[:, known])
+            mean, spread = filled.mean(0), filled.std(0)
+            spread[spread <= 1e-7 * np.abs(mean)] = np.inf  # constant, but for rounding
+            best = select((filled - mean) / spread, y, self.selection.correlation, self.selection.features)
+            if not len(best):
+                raise InputError("no descriptor varies among the training molecules")
+            chosen = known[best]
+            self._keep({"centre": mean[best], "spread": spread[best], "chosen": chosen})
+        self._keep(self.regressor.fit(self.standardised(x), y))
+        if not (names and self.selection):
+            return []
+        self._keep({"chosen": np.arange(len(chosen))})
+        return [names[column] for column in chosen]
+
+    def _keep(self, arrays: Features) -> None:
+        for name, array in arrays.items():
+            self.register_buffer(FITTED + name, torch.as_tensor(array))
+
+    def standardised(self, x: np.ndarray) -> np.ndarray:
+        """The selected columns, scaled. One that is undefined gets the training mean."""
+        if not self.selection:
+            return np.nan_to_num(x)
+        fitted = self.fitted
+        x = x[:, fitted["chosen"]]
+        return np.nan_to_num((x - fitted["centre"]) / fitted["spread"]).clip(-REMOTE, REMOTE)
+
+    def estimate(self, x: np.ndarray) -> Estimate:
+        return self.regressor.predict(self.fitted, self.standardised(x))
+
+    def forward(self, batch: Batch) -> Batch:
+        estimates = self.estimate(batch[self.vector].cpu().numpy())
+        values, stds = (torch.from_numpy(array).to(self.mean) for array in estimates)
+        count = len(self.outputs.scalars)
+        predicted = {
+            "scalars": values[:, :count] * self.deviation[1:] + self.mean[1:],
+            "scalars_std": stds[:, :count] * self.deviation[1:] * self.calibration[1:],
+        }
+        if self.outputs.grid:
+            scale = self._scale(batch)
+            predicted["spectrum"] = (values[:, count:] * scale + batch.get("baseline", 0)).clamp(min=0)
+            predicted["spectrum_std"] = stds[:, count:] * scale * self.calibration[0]
+        return predicted
+
+    def _scale(self, batch: Batch) -> Tensor:
+        return self.mean[0].exp() * batch["size"][:, None] ** self.size_power

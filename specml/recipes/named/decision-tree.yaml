@@ -1,0 +1,3 @@
+description: One decision tree on selected descriptors
+base: gpr
+regressor: {name: decision-tree}

@@ -1,0 +1,3 @@
+description: A graph attention network, as compared in the PAH paper
+base: attentivefp
+encoder: {name: gat, hidden: 128, steps: 3}

@@ -1,0 +1,3 @@
+description: A random forest on selected descriptors
+base: gpr
+regressor: {name: random-forest}

@@ -1,0 +1,3 @@
+description: Support vector regression on selected descriptors
+base: gpr
+regressor: {name: svr}

@@ -1,0 +1,3 @@
+description: Boosted trees on selected descriptors
+base: gpr
+regressor: {name: xgboost}

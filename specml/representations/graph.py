@@ -1,0 +1,125 @@
+"""The bond graph, in terms that do not depend on which resonance form was typed."""
+
+from typing import Any
+
+import numpy as np
+
+from specml.data.dataset import Dataset
+from specml.data.elements import SYMBOLS
+from specml.data.sample import Features, Sample
+from specml.recipes import REPRESENTATIONS
+from specml.representations import huckel, sheet
+from specml.representations.base import Representation
+from specml.representations.solvent import WIDTH, solvent_vector, usual_solvent
+
+RING_SIZES = 6  # three to seven atoms, and larger
+_ONE_OF = np.eye(5)
+
+
+@REPRESENTATIONS.register("bond-graph")
+class BondGraph(Representation):
+    """Atoms, their `pairs` [bonds, 2], `atom_features`, `bond_features`, and the `conditions` of
+    the whole molecule. Bond orders are not used: an atom's neighbours already say what it is.
+
+    With `hydrogens` those are atoms too. `huckel` adds the π system's charges, bond orders and
+    frontier densities. `solvent` is the one assumed where none is given: by default, the commonest
+    in the data. If the data has none, solvents have no effect.
+    """
+
+    atoms_per_batch = 2000
+    ragged = (
+        *("numbers", "pairs", "atom_features", "bond_features"),
+        *("carriers", "units", "bearings", "bond_orders", "polarisabilities"),
+        *("contacts", "contact_bearings", "contact_kinds"),
+    )
+
+    def __init__(
+        self,
+        hydrogens: bool = False,
+        huckel: bool = False,
+        sheet: bool = False,
+        solvent: str | None = None,
+        strip_salts: bool = False,
+    ) -> None:
+        self.hydrogens, self.huckel, self.sheet = hydrogens, huckel or sheet, sheet
+        self.solvent, self.strip_salts = solvent, strip_salts
+
+    @property
+    def widths(self) -> dict[str, int]:
+        return {
+            "atom_features": 12 + RING_SIZES + self.huckel * huckel.ATOM_FEATURES,
+            "bond_features": 1 + RING_SIZES + self.huckel * huckel.BOND_FEATURES,
+            "conditions": 1 + self.huckel * huckel.MOLECULE_FEATURES + bool(self.solvent) * WIDTH,
+        }
+
+    def traits(self, features: Features) -> dict[str, float]:
+        heavy, pairs = features["numbers"] > 1, features["pairs"]
+        rings = features["bond_features"][:, 1 : 1 + RING_SIZES].sum(1)
+        fused = np.zeros(len(heavy), bool)
+        fused[pairs[rings > 1]] = True
+        for _ in range(2):  # from the shared bonds, round their rings
+            fused[pairs[fused[pairs].any(1) & (rings > 0)]] = True
+        shares = {
+            "in fused rings": fused,
+            "conjugated": features["atom_features"][:, 0],
+            "carbon": features["numbers"] == 6,
+        }
+        counts = features["atom_features"][:, 2:12] @ np.tile(np.arange(5), 2)
+        kinds = set(zip(features["numbers"][heavy].tolist(), counts[heavy].tolist(), strict=True))
+        return {f"{SYMBOLS[z]} bonded to {n:g}": 1.0 for z, n in kinds} | {
+            name: float(marks[heavy].sum() / max(1, heavy.sum())) for name, marks in shares.items()
+        }
+
+    def options_for(self, data: Dataset) -> dict[str, Any]:
+        return {"solvent": self.solvent or usual_solvent(data)}
+
+    def notes(self, features: Features) -> list[str]:
+        erratic = self.sheet and features["conditions"][huckel.MOLECULE_FEATURES] > 1.5
+        return ["no Kekulé structure: computed intensities of such molecules are erratic"] * bool(erratic)
+
+    def __call__(self, sample: Sample) -> Features:
+        from rdkit import Chem
+
+        from specml.data.chemistry import atom_table, bond_table, molecule_of
+
+        molecule = molecule_of(sample)
+        molecule = Chem.AddHs(molecule) if self.hydrogens else molecule
+        numbers, hydrogens, charges, _ = atom_table(molecule)
+        pairs = bond_table(molecule)
+        degrees = np.bincount(pairs.ravel(), minlength=len(numbers))
+        within = huckel.conjugated(numbers, degrees + hydrogens, pairs)
+
+        rings = molecule.GetRingInfo().AtomRings()
+        member = np.zeros((len(numbers), len(rings)))
+        for column, ring in enumerate(rings):
+            member[ring, column] = 1
+        sizes = np.eye(RING_SIZES)[[min(len(ring), 8) - 3 for ring in rings]]
+
+        i, j = pairs.T
+        # A charge inside the π system belongs to no one atom.
+        atoms = [within, charges * ~within, _ONE_OF[hydrogens.clip(max=4)]]
+        atoms += [_ONE_OF[degrees.clip(max=4)], member @ sizes]
+        bonds = [within[i] & within[j], (member[i] * member[j]) @ sizes]
+        conditions = [np.array([charges.sum()])]
+        if self.huckel:
+            system = huckel.solve(numbers, degrees + hydrogens, charges, pairs, within)
+            atoms.append(4 * system.atoms)
+            bonds.append(4 * system.bonds - np.eye(huckel.BOND_FEATURES)[0] * 2)
+            conditions.append(system.molecule)
+        if self.solvent:
+            conditions.append(solvent_vector(sample.solvent or self.solvent))
+        features = {
+            "numbers": numbers.astype(np.uint8),
+            "pairs": pairs.astype(np.int16),
+            "atom_features": np.column_stack(atoms).astype(np.float32),
+            "bond_features": np.column_stack(bonds).astype(np.float32),
+            "conditions": np.concatenate(conditions, dtype=np.float32),
+        }
+        if self.sheet:
+            flat = (degrees[pairs] <= 3).all(1)
+            features |= sheet.units(numbers, pairs[flat], member)
+            features |= {
+                "bond_orders": system.bonds[flat, 0].astype(np.float32),
+                "polarisabilities": system.polarisabilities(pairs[flat]).ravel(),
+            }
+        return features

@@ -1,0 +1,173 @@
+"""A row for each water of a periodic box."""
+
+import numpy as np
+from pydantic import PositiveFloat, PositiveInt
+
+from specml.data.periodic import nearest
+from specml.data.sample import Features, Sample
+from specml.data.water import only_water
+from specml.errors import InputError, require
+from specml.recipes import REPRESENTATIONS
+from specml.representations.base import Representation
+
+NEIGHBOURS, REACH = 8, 5.0  # Å between oxygens
+CANDIDATES = 3  # in each role, of which the two strongest are reported
+PAIR_FEATURES = 30
+CHUNK = 4096  # waters at a time, whose arrays then stay in the cache
+
+
+class Waters(Representation):
+    per_site = True
+    atoms_per_batch = 2000
+
+    def prepare(self, sample: Sample) -> Sample:
+        try:
+            return only_water(sample)
+        except InputError as error:
+            return sample.failed(error)
+
+
+@REPRESENTATIONS.register("soap")
+class Soap(Waters):
+    """DScribe's SOAP `vector` around each oxygen."""
+
+    def __init__(
+        self,
+        cutoff: PositiveFloat = 5.0,
+        n_max: PositiveInt = 8,
+        l_max: PositiveInt = 6,
+        sigma: PositiveFloat = 0.1,
+    ) -> None:
+        self.settings = {"r_cut": cutoff, "n_max": n_max, "l_max": l_max, "sigma": sigma}
+        self.width = n_max * (2 * n_max + 1) * (l_max + 1)
+
+    @property
+    def widths(self) -> dict[str, int]:
+        return {"vector": self.width}
+
+    def __call__(self, sample: Sample) -> Features:
+        from ase import Atoms
+
+        soap = require("dscribe.descriptors", "water").SOAP
+        atoms = Atoms(sample.numbers, sample.positions, cell=sample.cell, pbc=True)
+        atoms.wrap()
+        describe = soap(species=[1, 8], periodic=True, dtype="float32", **self.settings).create
+        vector = describe(atoms, list(range(0, len(atoms), 3)))
+        return {"numbers": np.full(len(vector), 8), "vector": vector}
+
+
+@REPRESENTATIONS.register("water-pairs")
+class WaterPairs(Waters):
+    """For each water as a donor and as an acceptor, its nearest `partners` [waters, 2, candidates],
+    −1 where there is none, and `pair_features` [waters, 2, candidates, features].
+
+    A pair points from the oxygen to the hydrogen of its shortest O···H contact.
+    """
+
+    @property
+    def widths(self) -> dict[str, int]:
+        return {"pair_features": PAIR_FEATURES}
+
+    def __call__(self, sample: Sample) -> Features:
+        assert sample.cell is not None
+        waters = sample.geometry[1].reshape(-1, 3, 3)
+        found = nearest(waters[:, 0], waters[:, 0], sample.cell, NEIGHBOURS + 1, REACH)
+        present, others = np.isfinite(found.distances[:, 1:]), found.indices[:, 1:]
+        # Components come first from here on: [3, ...].
+        apart = np.where(present, found.vectors[:, 1:].transpose(2, 0, 1), 2 * REACH).astype("f4")
+        bonds = (waters[:, 1:] - waters[:, :1]).T.astype("f4", order="C")  # [3, 2, waters]
+        chunks = [slice(n, n + CHUNK) for n in range(0, len(waters), CHUNK)]
+        parts = [_surroundings(bonds[..., c], bonds[..., others[c]], apart[:, c]) for c in chunks]
+        contacts, surroundings = (np.concatenate(each, 1) for each in zip(*parts, strict=True))
+
+        role = present & (contacts < contacts[::-1])  # [2, waters, neighbours]
+        best = np.where(role, contacts, np.inf).argsort(2)[..., :CANDIDATES]
+        own = np.broadcast_to(np.arange(len(waters))[:, None], best.shape[1:])
+        partners, apart = others[own, best], apart[:, own, best]
+        donors, acceptors = np.stack([own, partners[1]]), np.stack([partners[0], own])
+        apart[:, 1] *= -1
+        features = np.empty((len(waters), 2, CANDIDATES, PAIR_FEATURES), np.float32)
+        for c in chunks:
+            pair = _pair(bonds, surroundings, donors[:, c], acceptors[:, c], apart[:, :, c])
+            features[c] = pair.transpose(2, 1, 3, 0)
+        partners = np.where(np.take_along_axis(role, best, 2), partners, -1).swapaxes(0, 1)
+        return {"numbers": np.full(len(waters), 8), "partners": partners, "pair_features": features}
+
+    def site_targets(self, sample: Sample, features: Features) -> Features:
+        partners = features["partners"]
+        energies = np.full(partners.shape, np.nan, np.float32)
+        if sample.pair_energies is not None:
+            known = {(int(d), int(a)): energy for d, a, energy in sample.pair_energies}
+            for (own, role, rank), other in np.ndenumerate(partners):
+                pair = (other, own) if role else (own, other)
+                energies[own, role, rank] = known.get(pair, np.nan)
+        return {"pair_energies": energies}
+
+
+def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+def _length(a: np.ndarray) -> np.ndarray:
+    return np.sqrt(_dot(a, a)) + np.float32(1e-6)
+
+
+def _bond_strength(contact: np.ndarray) -> np.ndarray:
+    """About the orbital overlap across an O···H contact, as a share of a typical bond's."""
+    return np.exp((1.8 - contact) / 0.6)
+
+
+def _surroundings(
+    own: np.ndarray, others: np.ndarray, apart: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The shortest contact with each neighbour as a donor and as an acceptor; and for each water,
+    its hydrogen bonds and the electrostatic potential at O, H and H, and where its lone pairs bond.
+    """
+    own, apart = own[..., None], apart[:, None]
+    to_hydrogens = apart + others
+    giving, taking, oxygens = _length(to_hydrogens), _length(apart - own), _length(apart)
+    between = _length(to_hydrogens[:, None] - own[:, :, None])
+    fading = np.clip((4.0 - oxygens) / 0.8, 0, 1)
+    lone_pairs = _bond_strength(giving)
+    rows = [
+        lone_pairs.sum(0, keepdims=True),
+        _bond_strength(taking),
+        fading * ((0.5 / giving).sum(0) - 1 / oxygens),
+        fading * ((0.5 / between).sum(1) - 1 / taking),
+        (to_hydrogens * (lone_pairs / giving)).sum(1),
+    ]
+    return np.stack([giving.min(0), taking.min(0)]), np.concatenate(rows).sum(2)
+
+
+def _pair(
+    bonds: np.ndarray,
+    surroundings: np.ndarray,
+    donors: np.ndarray,
+    acceptors: np.ndarray,
+    apart: np.ndarray,
+) -> np.ndarray:
+    """The contact's length first. No feature depends on the order of a water's hydrogens."""
+    giver, taker = bonds[:, :, donors], bonds[:, :, acceptors]
+    around, beyond = surroundings[:, donors], surroundings[:, acceptors]
+    swap = _length(apart + taker[:, 1]) < _length(apart + taker[:, 0])
+    near, far = np.where(swap, taker[:, ::-1], taker).swapaxes(0, 1)
+    bonding, potentials = (np.where(swap, x[::-1], x) for x in (beyond[1:3], beyond[4:6]))
+    contact = _length(apart + near)
+    line, strength = (apart + near) / contact, _bond_strength(contact)
+    lengths, near_length, far_length = _length(giver), _length(near), _length(far)
+    first, second = (giver / lengths).swapaxes(0, 1)
+    bisector, across = ((v / _length(v)) for v in (first + second, first - second))
+    sideways, axis = _dot(line, across), near / near_length
+    upright = 1 - _dot(line, bisector) ** 2 - sideways**2
+    return np.stack(
+        [
+            *(contact, strength, _length(apart), _length(apart + far), near_length, far_length),
+            *(_dot(line, axis), _dot(line, far), _dot(axis, far) / far_length),
+            *(lengths.sum(0), sideways * (lengths[0] - lengths[1]), _dot(first, second)),
+            *(_dot(line, bisector), sideways**2, upright, _dot(axis, bisector)),
+            *(_dot(axis, across) * sideways, _dot(far, bisector)),
+            *(around[0] - strength, around[1] + around[2], _dot(around[6:], line) - strength),
+            *(around[3], around[4] + around[5], _dot(around[6:], bisector)),
+            *(beyond[0], bonding[0] - strength, bonding[1], beyond[3], *potentials),
+        ]
+    )

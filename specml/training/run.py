@@ -1,0 +1,92 @@
+"""`specml.train`: one way in for every recipe."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from typing import Any
+
+import lightning
+from lightning.pytorch.utilities import rank_zero_only
+from torch import nn
+
+from specml.data.dataset import Dataset
+from specml.data.splits import fold_numbers
+from specml.errors import InputError
+from specml.files import PathLike
+from specml.io.reading import read
+from specml.io.writing import write_rejected
+from specml.models.calibration import calibrate
+from specml.models.loading import load
+from specml.models.model import Model
+from specml.recipes import Recipe, load_recipe
+from specml.training.cross_validation import cross_validate
+from specml.training.fitting import fit
+from specml.training.labels import usable
+from specml.training.planning import plan
+from specml.training.run_folder import RunFolder
+
+log = logging.getLogger(__name__)
+SMALL = 500  # samples: a tenth of fewer is too few to score on
+
+
+def train(
+    data: Any,
+    model: Recipe | PathLike | nn.Module | None = None,
+    *,
+    out: PathLike | None = None,
+    recipe: PathLike | None = None,
+    settings: Mapping[str, Any] | None = None,
+    start_from: Model | PathLike | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    skip_bad: bool = False,
+    callbacks: Sequence[lightning.Callback] = (),
+    accelerator: str = "auto",
+    devices: int | str = 1,
+    num_nodes: int = 1,
+    precision: str = "32-true",
+    **training: Any,
+) -> Model:
+    """Train on a `Dataset`, or anything that `read` takes, and return the best epoch's model.
+
+    `model` is a recipe, by name or file, or an encoder of your own. The file `recipe`, dotted
+    `settings`, and keywords of the training section (`epochs`, `loss`) change it, in that order.
+    `start_from` fine-tunes a model. With `out`, the run is logged there and can `resume`.
+    `skip_bad` lists the rows that cannot be learned from, and goes on without them.
+    """
+    folder = RunFolder(out, resume, overwrite) if out else None
+    if resume and not folder:
+        raise InputError("resuming needs the run's folder")
+    source = start_from if isinstance(start_from, Model | None) else load(start_from)
+    if model is None and folder and resume and (folder.recipe.exists() or not (source or recipe)):
+        model = folder.saved_recipe()
+    data = read(data, skip_bad=skip_bad)
+    chosen = plan(data, model, source, recipe, {**(settings or {}), **training})
+    data = usable(data, chosen, skip_bad)
+    encoder = model if isinstance(model, nn.Module) else None
+    options: dict[str, Any] = {"accelerator": accelerator, "precision": precision, "source": source}
+
+    folds = None
+    if devices in (1, "1") and num_nodes == 1 and _is_small(data, chosen):
+        log.info(f"{len(data)} samples are too few to hold some out: scoring by cross-validation")
+        if not (folder and resume and folder.model.exists()):
+            folds = cross_validate(data, chosen, chosen.split.folds, encoder=deepcopy(encoder), **options)
+        chosen = load_recipe(chosen, {"split.test": 0})
+
+    def finish(trained: Model) -> None:
+        if folds:
+            if not chosen.encoder:  # a network was calibrated on its own validation split
+                calibrate(trained, folds)
+            trained.card.scores["cross_validation"] = folds.scores()
+
+    options |= {"devices": devices, "num_nodes": num_nodes, "callbacks": callbacks}
+    trained = fit(data, chosen, folder, encoder=encoder, finish=finish, **options)
+    if folder and data.rejected:
+        rank_zero_only(write_rejected)(data, folder.rejected)
+    return trained
+
+
+def _is_small(data: Dataset, recipe: Recipe) -> bool:
+    """Whether this is a small set of measurements, for which the user has chosen no split."""
+    measured = len(data) < SMALL and not any(s.split or s.sticks or s.positions is not None for s in data)
+    return measured and recipe.split.method == "auto" and len(fold_numbers(data, 4)) > 3
