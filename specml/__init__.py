@@ -40,6 +40,12 @@ _HOMES = {
     "evaluate": "models.scoring",
     "train": "training.run",
     "benchmark": "analysis.benchmark",
+    "compare": "analysis.benchmark",
+    "tune": "training.tuning",
+    "query": "analysis.query",
+    "explain": "analysis.explaining",
+    "screen": "analysis.screening",
+    "match": "analysis.matching",
     "write_report": "analysis.report",
 }
 __all__ = list(_HOMES)

@@ -7,6 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from specml.errors import InputError
+
+MAX_BYTES = 2**29  # of a file that must be held whole, once it is decompressed
+MAX_LINE = 10_000_000
 PathLike = str | os.PathLike[str]
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 
@@ -21,22 +25,40 @@ def suffix(path: PathLike) -> str:
     return uncompressed(path).suffix.lower()
 
 
-def lines(path: PathLike) -> Iterator[str]:
+def lines(path: PathLike, errors: str = "strict") -> Iterator[str]:
     """The lines of a UTF-8 text file, which may be compressed."""
     from xopen import xopen
 
-    with xopen(path, "rt", encoding="utf-8-sig", threads=0) as text:
-        yield from text
+    with xopen(path, "rt", encoding="utf-8-sig", errors=errors, threads=0) as text:
+        while line := text.readline(MAX_LINE):
+            if len(line) == MAX_LINE:
+                raise InputError(
+                    f"{path} has a line longer than the limit of {MAX_LINE:,} characters"
+                )
+            yield line
+
+
+def content(path: PathLike) -> bytes:
+    """A whole file, which may be compressed."""
+    from xopen import xopen
+
+    with xopen(path, "rb", threads=0) as file:
+        data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise InputError(
+            f"{path} is larger than the limit of {MAX_BYTES // 2**20:,} MB for its format"
+        )
+    return data
+
+
+def whole_text(path: PathLike) -> str:
+    """Another program's output, in which only the ASCII matters."""
+    return io.TextIOWrapper(io.BytesIO(content(path)), "utf-8-sig", "replace").read()
 
 
 def seekable(path: PathLike) -> PathLike | io.BytesIO:
     """The path, or its content if it is compressed, for a reader that must jump about."""
-    from xopen import xopen
-
-    if uncompressed(path) == Path(path):
-        return path
-    with xopen(path, "rb", threads=0) as content:
-        return io.BytesIO(content.read())
+    return path if uncompressed(path) == Path(path) else io.BytesIO(content(path))
 
 
 @contextmanager

@@ -12,7 +12,9 @@ def available() -> int:
 
     process, limits = psutil.Process(), [psutil.virtual_memory().available]
     with suppress(OSError, ValueError):
-        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()) - process.memory_info().rss)
+        limits.append(
+            int(Path("/sys/fs/cgroup/memory.max").read_text()) - process.memory_info().rss
+        )
     if hasattr(psutil, "RLIMIT_AS") and (most := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
         limits.append(most - process.memory_info().vms)
     return min(limits)
@@ -20,4 +22,6 @@ def available() -> int:
 
 def check_fits(size: float, what: str, advice: str) -> None:
     if size > (free := available()):
-        raise InputError(f"{what} needs {size / 1e9:,.1f} GB, but {free / 1e9:,.1f} GB is free: {advice}")
+        raise InputError(
+            f"{what} needs {size / 1e9:,.1f} GB, but {free / 1e9:,.1f} GB is free: {advice}"
+        )

@@ -114,4 +114,6 @@ def on_cluster(
     with dask_client(scheduler) as client:
         (held,) = client.scatter([shared], broadcast=True, hash=False)
         ahead = 4 * max(1, sum(client.nthreads().values()))
-        yield from in_order(lambda f, x: client.submit(f, held, x, pure=False), function, items, ahead)  # type: ignore[arg-type]
+        yield from in_order(
+            lambda f, x: client.submit(f, held, x, pure=False), function, items, ahead
+        )  # type: ignore[arg-type]

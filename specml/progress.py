@@ -10,7 +10,9 @@ from tqdm import tqdm
 T = TypeVar("T")
 
 
-def progress(items: Iterable[T], doing: str, total: int | None = None, unit: str = "molecules") -> Iterable[T]:
+def progress(
+    items: Iterable[T], doing: str, total: int | None = None, unit: str = "molecules"
+) -> Iterable[T]:
     """Show a bar once the loop has run for two seconds."""
     seconds = 0.2 if os.isatty(2) else 30  # a log file is updated only now and then
     pace = {"delay": 2, "mininterval": seconds, "maxinterval": max(seconds, 10)}

@@ -7,7 +7,19 @@ import click
 
 import specml
 from specml.errors import InputError
-from specml_cli import benchmark, data, evaluate, label, models, predict, train
+from specml_cli import (
+    benchmark,
+    data,
+    evaluate,
+    explain,
+    label,
+    match,
+    models,
+    predict,
+    screen,
+    train,
+    tune,
+)
 
 
 class Commands(click.Group):
@@ -34,5 +46,17 @@ def main() -> None:
     log.setLevel(logging.INFO)
 
 
-for module in (predict, train, evaluate, benchmark, label, data, models):
+for module in (
+    predict,
+    train,
+    evaluate,
+    benchmark,
+    tune,
+    explain,
+    screen,
+    match,
+    label,
+    data,
+    models,
+):
     main.add_command(module.command)

@@ -3,10 +3,11 @@ from typing import Any
 
 import click
 
-import specml
 from specml_cli import options
 
-_LEFT_OUT = ("mse", "cosine", "rmse", "cpu_minutes", "_r2")  # of the printed table, for its width
+# Of the printed table, for its width. The file has every column.
+_SPECTRA = "pearson.*|js.*|kl|phi|alpha_r2"
+_COSTS = "parameters|epochs|train_minutes|latency_ms|molecules_per_s|memory_mb"
 
 
 @click.command("benchmark")
@@ -32,41 +33,57 @@ _LEFT_OUT = ("mse", "cosine", "rmse", "cpu_minutes", "_r2")  # of the printed ta
     type=click.IntRange(2),
     help="Cross-validate, by the data's fold column if it has one.",
 )
+@click.option("--leave-one-out", is_flag=True, help="Cross-validate with a fold for each molecule.")
+@click.option(
+    "--learning-curve", "sweep", flag_value="training_size", help="Vary the training size."
+)
+@click.option("--resolution-curve", "sweep", flag_value="bins", help="Vary the number of bins.")
+@click.option("--feature-curve", "sweep", flag_value="features", help="Vary the descriptor count.")
+@click.option(
+    "--at", "values", callback=options.numbers, metavar="N,N,…", help="The curve's points."
+)
+@click.option(
+    "--against",
+    multiple=True,
+    metavar="COLUMN",
+    help="Test each model against these other predictions, such as TD-DFT's. Repeatable.",
+)
 @click.option(
     "-o",
     "--output",
     "out",
     type=options.FOLDER,
-    help="Keep the runs and benchmark.csv here. Running again resumes.",
+    help="Keep the runs, tables and plots here. Running again resumes.",
 )
 @options.training
 @options.reading
 def command(
     data: tuple[str, ...],
     out: Path | None,
-    settings: dict[str, Any],
-    epochs: int | None,
     cpu_minutes: float | None,
     folds: int | None,
+    leave_one_out: bool,
+    values: list[float] | None,
+    against: tuple[str, ...],
     **rest: Any,
 ) -> None:
     """Train several recipes on the same split of DATA, and compare them on its test part."""
-    from specml.files import write_text
+    from specml.analysis.benchmark import compare
 
-    if cpu_minutes:
-        settings |= {"cpu_minutes": cpu_minutes, "epochs": 10_000}
-    if epochs:
-        settings["epochs"] = epochs
-    if folds:
-        settings |= {"split.method": "kfold", "split.folds": folds}
-    table = specml.benchmark(options.read(data, rest), settings=settings, out=out, **rest)
+    settings = {"cpu_minutes": cpu_minutes, "epochs": 10_000} if cpu_minutes else {}
+    settings |= options.recipe_settings(rest)
+    if folds or leave_one_out:
+        settings |= {"split.method": "kfold", "split.folds": folds or 10**9}
+    rest |= {"settings": settings, "values": [int(value) for value in values or ()]}
+    skip_bad = rest["skip_bad"]
+    runs = compare(options.read(data, rest), out=out, skip_bad=skip_bad, **rest)
     if out:
-        write_text(out / "benchmark.csv", table.to_csv(index=False))
+        runs.write(out, against)
+    table = runs.table()
     if "pearson" in table:
-        table = table.drop(
-            columns=[c for c in table if c != "alpha_r2" and c.endswith((*_LEFT_OUT, "_mae"))]
-        )
-    formats = [",.0f" if name in ("parameters", "molecules_per_s") else ".4g" for name in table]
-    click.echo(
-        table.astype(object).where(table.notna(), None).to_markdown(index=False, floatfmt=formats)
-    )
+        table = table.filter(regex=f"^(model|loss|{runs.sweep}|{_SPECTRA}|{_COSTS})$")
+    options.show(table.drop(columns="cpu_minutes", errors="ignore"))
+    if len(rest["losses"]) > 1 and "pearson" in table and not runs.sweep:
+        options.show(runs.ranks(), "Ranks, by every distance but the run's own loss")
+    if (against or len(runs.runs) == 2) and not runs.sweep:
+        options.show(runs.paired(against), "Mean errors, and the 95% interval of first − second")

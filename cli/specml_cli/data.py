@@ -8,10 +8,12 @@ import specml
 from specml.errors import InputError, some
 from specml_cli import options
 
+_STRUCTURES = (".xyz", ".extxyz", ".sdf", ".smi")
+
 
 @click.group("data")
 def command() -> None:
-    """Convert and describe data sets."""
+    """Convert, describe and search data sets."""
 
 
 @command.command()
@@ -48,9 +50,7 @@ def convert(
         raise click.UsageError(
             "--featurize is for a .h5 output, and --to-unit and --to-quantity for a table"
         )
-    options.keep_inputs([output], [*inputs, *rest["targets"]])
-    if output.exists() and not overwrite:
-        raise InputError(f"{output} already exists: replace it with --overwrite")
+    _check_free(output, overwrite, [*inputs, *rest["targets"]])
     data = options.read(inputs, rest)
     if featurize:
         before, data = len(data.rejected), specml.featurize(data, featurize, output)
@@ -61,6 +61,45 @@ def convert(
     else:
         specml.write(data, output, to_unit, to_quantity)
     click.echo(f"Wrote {len(data):,} samples to {output}")
+    if data.rejected:
+        from specml.io.writing import write_rejected
+
+        write_rejected(data, table := output.with_name(f"{output.name}.rejected.csv"))
+        click.echo(f"Listed the {len(data.rejected):,} that were left out in {table}")
+
+
+@command.command()
+@click.argument("data", nargs=-1, required=True)
+@click.option("--where", multiple=True, help="Such as '200 < optical_gap < 300 nm'. Repeatable.")
+@click.option("--formula", help="Such as C7H16.")
+@click.option("--elements", help="Those allowed, such as C,H,O.")
+@click.option("--smarts", multiple=True, help="A substructure to have. Repeatable.")
+@click.option("--sort", metavar="PROPERTY")
+@click.option("--descending", is_flag=True)
+@click.option("--limit", type=click.IntRange(1), help="Keep the first so many.")
+@options.table("Write a table, structures or a data set.", *_STRUCTURES, ".h5", ".hdf5")
+@click.option("--overwrite", is_flag=True, help="Replace an existing output.")
+@options.reading
+def query(data: tuple[str, ...], output: Path | None, overwrite: bool, **rest: Any) -> None:
+    """Filter and sort a data set."""
+    from specml.io.writing import overview
+
+    _check_free(output, overwrite, [*data, *rest["targets"]])
+    whole = options.read(data, rest | {"allow_mixed_levels": True})
+    asked = ("where", "formula", "elements", "smarts", "sort", "descending", "limit")
+    found = specml.query(whole, **{name: rest[name] for name in asked})
+    if output and found:
+        specml.write(found, output)
+    elif found:
+        options.show(overview(found[:30]).iloc[:, :12])
+    written = f": wrote {output}" if output and found else ""
+    click.echo(f"{len(found):,} of {len(whole):,} samples match{written}", err=True)
+
+
+def _check_free(output: Path | None, overwrite: bool, inputs: list[str]) -> None:
+    options.keep_inputs([output], inputs)
+    if output and output.exists() and not overwrite:
+        raise InputError(f"{output} already exists: replace it with --overwrite")
 
 
 @command.command()
@@ -69,7 +108,7 @@ def convert(
 @options.reading
 def info(data: tuple[str, ...], as_json: bool, **rest: Any) -> None:
     """Say what a data set holds."""
-    facts = options.read(data, rest | {"skip_bad": True}).info()
+    facts = options.read(data, rest | {"skip_bad": True, "allow_mixed_levels": True}).info()
     if as_json:
         click.echo(json.dumps(facts, indent=2))
         return

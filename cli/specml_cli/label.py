@@ -17,9 +17,17 @@ from specml_cli import options
     callback=options.ending_in(".h5", ".hdf5"),
     help="The data set to write.",
 )
+@click.option(
+    "--method",
+    type=click.Choice(["tddft", "almo-eda"]),
+    default="tddft",
+    show_default=True,
+    help="Excitations with PySCF, or delocalisation energies of water with CP2K.",
+)
+@options.cell
 @click.option("--ground-state", is_flag=True, help="Stop before the excitations.")
 @click.option("--functional", default="lda,pz", show_default=True, help="Any that PySCF knows.")
-@click.option("--basis", default="6-31++g*", show_default=True, help="Any that PySCF knows.")
+@click.option("--basis", help="[default: 6-31++g*, or TZVP-GTH for almo-eda]")
 @click.option(
     "--solvent", default="", help="A name or dielectric constant, for an implicit solvent."
 )
@@ -30,10 +38,10 @@ from specml_cli import options
     help="For a SMILES, compute the lowest of this many.  [default: 8]",
 )
 @click.option("--workers", type=click.IntRange(1), help="Local processes.  [default: one per core]")
-@click.option("--scheduler", metavar="ADDRESS", help="Use this Dask cluster.")
+@options.scheduler
 @click.option("--overwrite", is_flag=True, help="Replace an existing output.")
 def command(inputs: tuple[str, ...], output: Path, **rest: Any) -> None:
-    """Compute reference densities and excitations with PySCF. Running again resumes.
+    """Compute reference data. Running again resumes.
 
     The exit status is 0 when every molecule succeeds, 3 when some do, and 1 when none does.
     """

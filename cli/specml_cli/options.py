@@ -55,7 +55,7 @@ def _settings(
         raise click.BadParameter("expected KEY=VALUE, as in encoder.hidden=32") from None
 
 
-def _numbers(context: click.Context, parameter: click.Parameter, text: str | None) -> Any:
+def numbers(context: click.Context, parameter: click.Parameter, text: str | None) -> Any:
     try:
         return [float(part) for part in text.replace(",", " ").split()] if text else None
     except ValueError:
@@ -65,6 +65,19 @@ def _numbers(context: click.Context, parameter: click.Parameter, text: str | Non
 def table(help: str, *endings: str, required: bool = False) -> Decorator:
     check = ending_in(*TABLES, *endings)
     return click.option("-o", "--output", type=FILE, callback=check, required=required, help=help)
+
+
+def model(default: str) -> Decorator:
+    help = "A shipped model, a model file or a run folder."
+    return click.option("-m", "--model", default=default, show_default=True, help=help)
+
+
+def show(table: Any, title: str = "") -> None:
+    """Print a data frame."""
+    whole = ("parameters", "molecules_per_s", "training_size", "rows")
+    formats = [",.0f" if name in whole else ".4g" for name in table]
+    cells = table.astype(object).where(table.notna(), None)
+    click.echo(f"\n{title}\n" * bool(title) + cells.to_markdown(index=False, floatfmt=formats))
 
 
 def plot(help: str) -> Decorator:
@@ -99,18 +112,21 @@ def read(inputs: Sequence[str], options: dict[str, Any]) -> Any:
 
 TABLES = (".csv", ".tsv", ".csv.gz", ".parquet", ".xlsx")
 PLOTS = (".png", ".svg", ".pdf", ".jpg")
-model = click.option(
-    "-m", "--model", default="uv", show_default=True, help="A shipped model, a model file or a run folder."
+frequency_scale = click.option(
+    "--frequency-scale",
+    type=click.FloatRange(0.5, 1.5, min_open=True, max_open=True),
+    help="Multiply frequencies by this.  [default: the model's own factor]",
 )
 solvent = click.option("--solvent", help="A name, abbreviation or SMILES, for rows that give none.")
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Use this Dask cluster.")
+cell = click.option(
+    "--cell",
+    callback=numbers,
+    metavar="A,B,C[,α,β,γ]",
+    help="The periodic cell in Å and degrees, for coordinates that state none.",
+)
 boxes = stacked(
-    click.option(
-        "--cell",
-        callback=_numbers,
-        metavar="A,B,C[,α,β,γ]",
-        help="The periodic cell in Å and degrees, for coordinates that state none.",
-    ),
+    cell,
     click.option(
         "--species",
         callback=lambda context, parameter, text: text.replace(",", " ").split() if text else (),
@@ -143,7 +159,11 @@ training = stacked(
         help="Change the recipe, as in encoder.hidden=32. Repeatable.",
     ),
     click.option(
-        "--scalar", "scalars", multiple=True, metavar="COLUMN", help="Learn this column. Repeatable."
+        "--scalar",
+        "scalars",
+        multiple=True,
+        metavar="COLUMN",
+        help="Learn this column. Repeatable.",
     ),
     click.option(
         "--feature",

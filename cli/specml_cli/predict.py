@@ -1,39 +1,19 @@
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
 import specml
 from specml_cli import options
 
-if TYPE_CHECKING:
-    pass
-
 
 @click.command("predict")
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
-@click.option(
-    "-m",
-    "--model",
-    default="uv",
-    show_default=True,
-    help="A shipped model, a model file or a run folder.",
-)
-@click.option(
-    "-o",
-    "--output",
-    type=options.FILE,
-    callback=options.ending_in(*options.TABLES, ".jdx", ".dx", ".jcamp"),
-    help="Write a table, or JCAMP-DX, in place of the summary.",
-)
-@click.option(
-    "--plot",
-    type=options.FILE,
-    callback=options.ending_in(".png", ".svg", ".pdf", ".jpg"),
-    help="Draw the first 24 spectra.",
-)
+@options.model("uv")
+@options.table("Write a table, or JCAMP-DX, in place of the summary.", ".jdx", ".dx", ".jcamp")
+@options.plot("Draw the first 24 molecules, or the distributions over all waters.")
 @options.unit("The axis of the output. With nm, electronic spectra come as ε.")
 @click.option(
     "--quantity",
@@ -45,7 +25,10 @@ if TYPE_CHECKING:
     type=click.Choice(["average", "std", "xx", "yy", "zz", "xy", "xz", "yz"]),
     help="Write the standard deviation or a tensor component in place of the average.",
 )
-@click.option("--solvent", help="For models that take one.")
+@options.solvent
+@options.frequency_scale
+@options.boxes
+@options.scheduler
 def command(
     inputs: tuple[str, ...],
     model: str,
@@ -54,25 +37,24 @@ def command(
     unit: str | None,
     quantity: str | None,
     component: str,
-    solvent: str | None,
+    **rest: Any,
 ) -> None:
     """Predict spectra. INPUT is a SMILES string, a file or a folder.
 
     The exit status is 0 when every row has values, 3 when some do, and 1 when none does.
     """
     from specml.analysis.summary import describe
-    from specml.data.prediction import MAX_PLOTTED, Prediction
+    from specml.data.prediction import MAX_PLOTTED, MAX_PLOTTED_SITES, Prediction
 
     options.keep_inputs([output, plot], inputs)
-    if solvent:
-        click.echo(f"This model takes no solvent, so {solvent} has no effect.", err=True)
     counts: Counter[str] = Counter()
     plotted: list[Prediction] = []
     first_error: list[str] = []
 
     def batches() -> Iterator[Prediction]:
-        for batch in specml.load(model).stream(inputs):
-            if plot and counts.total() - counts["error"] < MAX_PLOTTED:
+        for batch in specml.load(model).stream(inputs, **rest):
+            most = MAX_PLOTTED_SITES if "molecule" in batch.labels else MAX_PLOTTED
+            if plot and counts.total() - counts["error"] < most:
                 plotted.append(batch)
             if "error" in batch.status and not first_error:
                 first_error.append(batch.messages[batch.status.index("error")])
@@ -89,7 +71,6 @@ def command(
     with_values = counts.total() - counts["error"]
     if plot and with_values:
         Prediction.concatenate(plotted).plot(plot, unit, quantity)
-        click.echo(
-            f"Drew {min(with_values, MAX_PLOTTED)} of {with_values:,} spectra in {plot}", err=True
-        )
+        drawn = sum(map(len, plotted)) if "molecule" in plotted[0].labels else MAX_PLOTTED
+        click.echo(f"Drew {min(with_values, drawn):,} of {with_values:,} rows in {plot}", err=True)
     raise SystemExit(0 if not counts["error"] else 3 if with_values else 1)

@@ -33,7 +33,13 @@ def command(data: tuple[str, ...], out: Path, loss: str | None, **rest: Any) -> 
 
     settings = options.recipe_settings(rest) | ({"loss": loss} if loss else {})
     skip_bad = rest["skip_bad"]
-    model = specml.train(options.read(data, rest), out=out, settings=settings, skip_bad=skip_bad, **rest)
+    model = specml.train(
+        options.read(data, rest), out=out, settings=settings, skip_bad=skip_bad, **rest
+    )
     headings = {"cross_validation": "By cross-validation", "val": "On the validation split"}
-    scored = [f"{headings[k]}:\n{score_table(model.card.scores[k])}" for k in headings if k in model.card.scores]
+    scored = [
+        f"{headings[k]}:\n{score_table(model.card.scores[k])}"
+        for k in headings
+        if k in model.card.scores
+    ]
     rank_zero_only(click.echo)("\n".join([*scored[:1], f"Saved {out / 'model.specml'}"]))

@@ -3,6 +3,8 @@
 import os
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from importlib.util import find_spec
 from itertools import accumulate, product
 from pathlib import Path
 from typing import Any
@@ -11,68 +13,97 @@ import numpy as np
 import pandas as pd
 import torch
 
+from specml.analysis.runs import Run, Runs
 from specml.data.dataset import Dataset
-from specml.data.splits import split
-from specml.errors import InputError
+from specml.data.splits import fold_numbers, split
 from specml.files import PathLike
 from specml.io.reading import read
 from specml.models.model import Model
-from specml.models.scoring import evaluate
+from specml.models.scoring import Comparison
 from specml.recipes import Recipe, load_recipe
-from specml.training.fitting import train
+from specml.training.cross_validation import held_out_runs
+from specml.training.labels import usable
+from specml.training.planning import plan
 
-TIMED = 30  # molecules whose latency and memory are measured one at a time
+TIMED = 10  # molecules whose latency and memory are measured one at a time
+SWEEPS = {
+    "training_size": "split.train_size",
+    "bins": "target.bins",
+    "features": "selection.features",
+}
 
 
-def benchmark(
+def benchmark(*arguments: Any, **options: Any) -> pd.DataFrame:
+    """The table of `compare`: a row for each run, and one for the baseline."""
+    return compare(*arguments, **options).table()
+
+
+def compare(
     data: Any,
     models: Sequence[Recipe | PathLike],
     losses: Sequence[str] = (),
     settings: Mapping[str, Any] | None = None,
     out: PathLike | None = None,
+    sweep: str | None = None,
+    values: Sequence[int] = (),
+    skip_bad: bool = False,
     **options: Any,
-) -> pd.DataFrame:
-    """A row for each recipe with each loss, and one for the baseline, scored on the test split.
+) -> Runs:
+    """Train each recipe with each loss, and score it on the test split.
 
-    All take the first recipe's split; with `split.method` kfold, rows are means over the folds.
-    With `out`, runs are kept there and an interrupted benchmark resumes. `options` go to `train`.
+    All take the first recipe's split; with `split.method` kfold, scores pool the folds. `sweep`
+    repeats this for several `values` of the `training_size`, the `bins` or the `features`.
+    With `out`, runs are kept there and an interrupted benchmark resumes. `options` go to `fit`.
     """
-    data = read(data)
+    data, runs = read(data, skip_bad=skip_bad), []
     recipes = [
-        load_recipe(model, {**(settings or {}), **({"loss": loss} if loss else {})})
+        plan(data, model, settings={**(settings or {}), **({"loss": loss} if loss else {})})
         for model, loss in product(models, losses or [""])
     ]
-    shared, rows = recipes[0].split, []
-    given_folds = sorted({sample.fold for sample in data.headers() if sample.fold is not None})
-    for fold in (given_folds or range(shared.folds)) if shared.method == "kfold" else [shared.fold]:
-        how: dict[str, Any] = shared.model_dump() | {"fold": fold}
-        if not (test := split(data, **how).test):
-            raise InputError("a benchmark needs test samples, and this split has none")
-        for number, recipe in enumerate(recipes, 1):
-            name = f"{number}-{recipe.name}-{recipe.training.loss}-{fold}"
-            run: dict[str, Any] = {"out": Path(out) / name, "resume": True} if out else {}
-            model = train(data, recipe, settings={"split": how}, **run, **options)
-            scores = evaluate(model, test)
-            baseline = scores.pop("baseline")
-            label = {"row": number, "model": recipe.name, "loss": recipe.training.loss}
-            rows.append(label | {name: scores[name] for name in baseline} | _costs(model, test))
-        rows.append({"row": len(recipes) + 1, "model": "training mean", "loss": ""} | baseline)
-    table = pd.DataFrame(rows).set_index(["row", "model", "loss"]).astype(float)
-    return table.groupby(level=[0, 1, 2]).mean().reset_index().drop(columns="row")
+    shared = recipes[0].split.model_dump(exclude={"val"})
+    for number, recipe in enumerate(recipes, 1):
+        recipe = load_recipe(recipe, {"split": shared})
+        own = usable(data, recipe, skip_bad)
+        for value in (values or _usual_values(sweep, own, recipe)) if sweep else [None]:
+            varied = load_recipe(recipe, {SWEEPS[sweep]: value} if sweep else {})
+            name = f"{number}-{recipe.name}-{recipe.training.loss}" + f"-{sweep}{value}" * bool(
+                sweep
+            )
+            parts, records = [], []
+            for model, test in held_out_runs(own, varied, out and Path(out) / name, **options):
+                parts.append(Comparison(model, test))
+                records.append(model.card.provenance)
+            costs = {
+                "parameters": model.parameters,
+                "epochs": np.mean([record.get("epochs", np.nan) for record in records]),
+                "train_minutes": np.mean([record["seconds"] for record in records]) / 60,
+                "cpu_minutes": np.mean([record["cpu_seconds"] for record in records]) / 60,
+            }
+            costs |= {} if sweep else _speed(model, test)
+            label = {"model": recipe.name, "loss": recipe.training.loss if recipe.encoder else ""}
+            runs.append(
+                Run(label | ({sweep: value} if sweep else {}), Comparison.pooled(parts), costs)
+            )
+    return Runs(runs, sweep)
 
 
-def _costs(model: Model, test: Dataset) -> dict[str, float]:
+def _usual_values(sweep: str, data: Dataset, recipe: Recipe) -> list[int]:
+    if sweep == "training_size":
+        how = recipe.split.model_dump() | {"fold": fold_numbers(data, recipe.split.folds)[0]}
+        most = len(split(data, **how).train)
+        return sorted({max(2, round(most / 2**n)) for n in range(5)})
+    return [2**n for n in range(8)] if sweep == "bins" else [2, 5, 10, 20, 30, 50, 80]
+
+
+def _speed(model: Model, test: Dataset) -> dict[str, float]:
     """Times include featurising. Memory is the weights plus the peak of one molecule's tensors."""
     model.to("cuda" if torch.cuda.is_available() else "cpu")
-    few = [sample for sample in test[:TIMED] if not model.admit(sample).error]
-    provenance = model.card.provenance
+    chemistry = find_spec("rdkit") and not model.featurizer.representation.needs_density
+    fresh = [replace(sample, features={}) if chemistry else sample for sample in test]
+    few = [sample for sample in fresh if not model.admission(sample).error][:TIMED]
     return {
-        "parameters": model.parameters,
-        "epochs": provenance["epochs"],
-        "train_minutes": provenance["seconds"] / 60,
-        "cpu_minutes": provenance["cpu_seconds"] / 60,
         "latency_ms": 1000 * float(np.median([_seconds(model, sample) for sample in few])),
-        "molecules_per_s": len(test) / _seconds(model, test),
+        "molecules_per_s": len(fresh) / _seconds(model, fresh),
         "memory_mb": (4 * model.parameters + _peak_bytes(model, few)) / 1e6,
     }
 
@@ -84,10 +115,11 @@ def _seconds(model: Model, inputs: Any) -> float:
 
 
 def _peak_bytes(model: Model, samples: Sequence[Any]) -> int:
-    largest = max((model.featurizer(sample) for sample in samples), key=lambda f: len(f["numbers"]))
+    largest = max(samples, key=lambda sample: sample.known.atoms)
+    features = model.featurizer(largest) | model.targets.given(largest)
     os.environ.setdefault("KINETO_LOG_LEVEL", "6")  # or the profiler announces itself
     with torch.autograd.profiler.profile(profile_memory=True, use_kineto=True) as profile:
-        model.run([largest])
+        model.run([features])
     assert profile.kineto_results
     events = sorted(profile.kineto_results.events(), key=lambda event: event.start_ns())
     return max(

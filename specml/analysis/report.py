@@ -12,30 +12,31 @@ from matplotlib.figure import Figure
 from specml.analysis.categories import membership
 from specml.files import PathLike, write_text
 from specml.models.model import Model
-from specml.models.scoring import Comparison, Statistic
+from specml.models.scoring import Comparison
 from specml.plotting.comparisons import draw_categories, draw_overlays, draw_parity
 from specml.spectra import Spectrum
 
-RESAMPLES = 1000
 SHOWN = 3  # of the best, the median and the worst
 
 
 def write_report(model: Model | str, data: Any, path: PathLike) -> dict[str, Any]:
     """Write the page, and return the scores as `evaluate` does."""
     comparison = Comparison(model, data)
-    scores, count = comparison.scores(), len(comparison.data)
-    resamples = np.random.default_rng(0).integers(count, size=(RESAMPLES, count))
+    scores = comparison.scores()
     own, baseline = (
-        {name: _interval(s, count, resamples) for name, s in comparison.statistics(side).items()}
+        {
+            name: "{:.4g} ({:.4g} to {:.4g})".format(*v)
+            for name, v in comparison.intervals(side).items()
+        }
         for side in (False, True)
     )
     page = {"card": comparison.model.card, "scores": scores, "own": own, "baseline": baseline}
-    page |= {"failed": comparison.failed, "parity": _image(draw_parity(_scalar_pairs(comparison)))}
+    page |= {"failed": comparison.failed, "parity": _image(draw_parity(scalar_pairs(comparison)))}
     if comparison.model.targets.grid:
         r = comparison.per_molecule("pearson")
         categories = _categories(comparison, r)
         medians = {name: (row["present"], row["absent"]) for name, row in categories.items()}
-        sizes = np.array([sample.known.heavy_atoms for sample in comparison.data.headers()])
+        sizes = np.array([sample.known.heavy_atoms for sample in comparison.samples])
         page |= {
             "overlays": _image(draw_overlays(_examples(comparison, r))),
             "categories": categories,
@@ -47,15 +48,7 @@ def write_report(model: Model | str, data: Any, path: PathLike) -> dict[str, Any
     return scores
 
 
-def _interval(statistic: Statistic, count: int, resamples: np.ndarray) -> str:
-    """The value, with its 95% bootstrap interval."""
-    value, spread = statistic(np.arange(count)), np.array([statistic(rows) for rows in resamples])
-    if np.isnan(value) or np.isnan(spread).all():
-        return "–"
-    return "{:.4g} ({:.4g} to {:.4g})".format(value, *np.nanquantile(spread, [0.025, 0.975]))
-
-
-def _scalar_pairs(comparison: Comparison) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+def scalar_pairs(comparison: Comparison) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     reference, predicted, pairs = comparison.reference, comparison.predicted, {}
     if "spectrum" in reference:
         scales = comparison.scales(reference["spectrum"]), comparison.scales(predicted["spectrum"])
@@ -72,7 +65,7 @@ def _examples(comparison: Comparison, r: np.ndarray) -> dict[str, list[tuple[str
     picks = {"best": order[:SHOWN], "median": order[middle:][:SHOWN], "worst": order[-SHOWN:]}
     assert targets.grid
     both = np.stack([comparison.reference["spectrum"], comparison.predicted["spectrum"]], 1)
-    samples = comparison.data.headers()
+    samples = comparison.samples
     return {
         name: [
             (
@@ -86,7 +79,7 @@ def _examples(comparison: Comparison, r: np.ndarray) -> dict[str, list[tuple[str
 
 
 def _categories(comparison: Comparison, r: np.ndarray) -> dict[str, dict[str, float]]:
-    smiles = np.array([sample.smiles for sample in comparison.data.headers()])
+    smiles = np.array([sample.smiles for sample in comparison.samples])
     r = r[smiles != ""]
     return {
         name: {

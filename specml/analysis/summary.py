@@ -2,17 +2,23 @@
 
 import math
 from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
 
 from specml.data.prediction import Peak, Prediction
 from specml.data.sample import DERIVED_SCALARS
 from specml.spectra.spectrum import has_epsilon
 from specml.spectra.units import convert
 
-MOST_PEAKS = 4
+MOST_PEAKS, MOST_BANDS = 4, 8
 
 
 def describe(prediction: Prediction) -> Iterator[str]:
     """A paragraph for each row."""
+    if "molecule" in prediction.labels:
+        yield from _boxes(prediction)
+        return
     spectrum = prediction.spectrum
     peaks = prediction.peaks() if spectrum else []
     for row, sample in enumerate(prediction.samples):
@@ -23,14 +29,41 @@ def describe(prediction: Prediction) -> Iterator[str]:
         )
         lines = [prediction.messages[row]] if prediction.messages[row] else []
         if prediction.status[row] != "error":
-            if spectrum:
+            if spectrum and spectrum.grid.is_infrared:
+                lines += _band_lines(peaks[row], has_epsilon(spectrum.quantity))
+            elif spectrum:
                 lines += _peak_lines(peaks[row], has_epsilon(spectrum.quantity))
             lines += [
                 _scalar_line(prediction, key, row)
                 for key in prediction.scalars
                 if f"{key}_std" in prediction.scalars
             ]
+            if "colour" in prediction.labels:
+                lines.append(f"{'colour':<21}{prediction.labels['colour'][row]}")
         yield "\n  ".join([f"{name}  [{prediction.status[row]}]", *lines])
+
+
+def _boxes(prediction: Prediction) -> Iterator[str]:
+    """A paragraph for each frame: the mean and spread over its waters."""
+    starts = np.flatnonzero(~(prediction.labels["molecule"] > 1))
+    for start, end in pairwise([*starts, len(prediction)]):
+        box = prediction[start:end]
+        lines = [box.messages[0]] if box.messages[0] else []
+        for name, values in box.scalars.items() if box.status[0] != "error" else ():
+            if f"{name}_std" in box.scalars:
+                lines.append(
+                    f"{name:<12}mean {values.mean():6.2f}, spread {values.std():.2f} mHartree"
+                )
+        count = f", {len(box):,} waters" * (box.status[0] != "error")
+        yield "\n  ".join([f"{box.samples[0].id}{count}  [{box.status[0]}]", *lines])
+
+
+def _band_lines(peaks: list[Peak], epsilon: bool) -> list[str]:
+    main = sorted(sorted(peaks, key=lambda peak: -peak.height)[:MOST_BANDS])
+    name = "ε" if epsilon else "intensity"
+    return [
+        f"band {1e7 / p.nm:6.0f} cm-1 {p.nm / 1000:6.2f} µm   {name} {p.height:.3g}" for p in main
+    ]
 
 
 def _peak_lines(peaks: list[Peak], epsilon: bool) -> list[str]:

@@ -108,7 +108,7 @@ def _identify(sample: Sample, keys: bool) -> Sample:
             raise InputError(f"the charge is given as {sample.charge}, but the SMILES has {charge}")
         numbers, smiles, radical = all_atoms(molecule), sample.smiles, unpaired > 0
     else:
-        molecule, smiles = _perceive(*sample.geometry, sample.charge)
+        molecule, smiles = perceive(*sample.geometry, sample.charge)
         numbers, charge, radical, keys = sample.numbers, sample.charge, not smiles, True
     _check_atoms(numbers)
     if sample.numbers is not None and sorted(numbers) != sorted(sample.numbers):
@@ -157,7 +157,7 @@ def _check_geometry(numbers: np.ndarray, positions: np.ndarray) -> None:
         raise InputError("no two atoms are bonded: the coordinates look like bohr, but must be Å")
 
 
-def _perceive(numbers: np.ndarray, positions: np.ndarray, charge: int) -> tuple[Chem.Mol, str]:
+def perceive(numbers: np.ndarray, positions: np.ndarray, charge: int) -> tuple[Chem.Mol, str]:
     """Bonds from distances, and the SMILES, which is empty if no closed shell fits them."""
     molecule, conformer = Chem.RWMol(), Chem.Conformer(len(numbers))
     for number in numbers:

@@ -17,7 +17,9 @@ _PIVOT = "[!D1;!$(*#*);!$([CX4]([D1])([D1])[D1])]"  # neither an end, a triple b
 _FLEXIBLE = Chem.MolFromSmarts(f"{_PIVOT}-{_PIVOT}")
 
 
-def embed(smiles: str, conformers: int = CONFORMERS, force_field: str = "mmff") -> tuple[np.ndarray, np.ndarray]:
+def embed(
+    smiles: str, conformers: int = CONFORMERS, force_field: str = "mmff"
+) -> tuple[np.ndarray, np.ndarray]:
     """Atomic numbers [atoms] and positions in Å [atoms, 3] of the lowest of several conformers."""
     with rdBase.BlockLogs():
         canonical = Chem.MolFromSmiles(Chem.MolToSmiles(_with_e_double_bonds(parse_smiles(smiles))))

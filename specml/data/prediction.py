@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-MAX_PLOTTED = 24
+MAX_PLOTTED, MAX_PLOTTED_SITES = 24, 1_000_000
 
 
 class Peak(NamedTuple):
@@ -53,7 +53,11 @@ class Prediction:
     def take(self, rows: Sequence[int] | np.ndarray) -> "Prediction":
         def pick(parts: list[Any]) -> Any:
             whole = parts[0]
-            return [whole[row] for row in rows] if isinstance(whole, list) else whole[np.array(rows, int)]
+            return (
+                [whole[row] for row in rows]
+                if isinstance(whole, list)
+                else whole[np.array(rows, int)]
+            )
 
         return self._combine([self], pick)
 
@@ -80,6 +84,9 @@ class Prediction:
             values = rule([batch.spectrum.values for batch in batches if batch.spectrum])
             changes["spectrum"] = replace(first.spectrum, values=values)
         return replace(first, **changes)
+
+    def without_spectra(self) -> "Prediction":
+        return replace(self, spectrum=None, spectrum_std=None, tensor=None)
 
     @property
     def onset(self) -> np.ndarray:

@@ -15,6 +15,7 @@ DERIVED_SCALARS = ("lowest_excitation", "optical_gap", "homo_lumo_gap", "ionisat
 BRIGHT = 0.01  # the oscillator strength from which a state sets the optical gap
 FORCE_FIELD = "force field"  # in the `geometry` column
 WAVELENGTH_NAME = r"(lambda|λ|l).?(max|abs)|wavelength|(?<![a-z])nm\b"  # a column, in lower case
+MEASURED_FILE = "measured file"  # the column of a spectrum that awaits its molecule
 MEASURED = "measured"  # as the level of theory
 MISSING = ("", "nan", "na", "n/a", "#n/a", "none", "null", "-", "–")
 

@@ -85,7 +85,9 @@ def _key(name: str) -> str:
 _ROWS = [line.split(" ", 3) for line in _TABLE.strip().splitlines()]
 SOLVENTS = [Solvent(names.split("|")[0], s, float(e), float(n)) for s, e, n, names in _ROWS]
 _BY_NAME = {
-    name: solvent for row, solvent in zip(_ROWS, SOLVENTS, strict=True) for name in row[3].split("|")
+    name: solvent
+    for row, solvent in zip(_ROWS, SOLVENTS, strict=True)
+    for name in row[3].split("|")
 }
 
 

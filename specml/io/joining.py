@@ -41,7 +41,7 @@ def as_baselines(targets: list[Sample]) -> list[Sample]:
 
 def join(structures: list[Sample], targets: list[Sample], path: Path) -> list[Sample]:
     """By id, or by order where neither side has ids."""
-    if len(structures) == len(targets) == 1 and not targets[0].id:
+    if len(structures) == len(targets) == 1 and structures[0].cell is not None:
         return [_merged(structures[0], targets[0])]
     named = [any(sample.id for sample in side) for side in (structures, targets)]
     if not any(named):
@@ -82,7 +82,9 @@ def join(structures: list[Sample], targets: list[Sample], path: Path) -> list[Sa
 
 def _merged(structure: Sample, target: Sample) -> Sample:
     if target.error:
-        return replace(structure, place=target.place).failed(target.error)
+        return replace(structure, place=target.place, set_aside=target.set_aside).failed(
+            target.error
+        )
     if target.smiles and structure.facts:
         from specml.data.chemistry import identify
 

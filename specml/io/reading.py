@@ -4,7 +4,7 @@ import logging
 import os
 import pkgutil
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache, partial
 from importlib import import_module
@@ -14,7 +14,7 @@ from types import ModuleType
 from typing import Any
 
 from specml.data.dataset import Dataset
-from specml.data.sample import Sample
+from specml.data.sample import MEASURED_FILE, Facts, Sample
 from specml.errors import InputError, some
 from specml.files import PathLike, suffix, uncompressed
 from specml.io import formats, octopus
@@ -23,6 +23,7 @@ from specml.parallel import in_processes
 from specml.progress import progress
 
 log = logging.getLogger(__name__)
+OUTPUTS = (".out", ".log")
 
 
 def read(
@@ -60,21 +61,32 @@ def read(
         if path.is_dir() or not _is_table(path):
             found = list(_file_samples(path, options))
             curves += [sample for sample in found if is_curve(sample)]
-            if others := [sample for sample in found if not is_curve(sample)]:
+            others = [sample for sample in found if not is_curve(sample)]
+            if len(others) < len(found):
+                samples += [sample for sample in others if sample.error]
+            else:
                 samples = joining.join(samples, others, path)
             continue
         with _naming(path):
             rows = joining.read_targets(path, options)
-        samples = joining.join(samples, joining.as_baselines(rows) if path not in tables else rows, path)
+        samples = joining.join(
+            samples, joining.as_baselines(rows) if path not in tables else rows, path
+        )
     if curves:
         from specml.io.measured import join_curves
 
         samples = join_curves(samples, curves)
-    data = Dataset([replace(s, level=s.level or level) for s in _numbered(samples)])
+    data = Dataset([_completed(sample, level) for sample in _numbered(samples)])
     report_rejected(data, skip_bad)
     if not allow_mixed_levels:
         _check_levels(data)
     return data
+
+
+def _completed(sample: Sample, level: str) -> Sample:
+    """Targets without a structure can still be converted, though not learned from."""
+    facts = sample.facts or (None if sample.error else Facts(sample.place, "", [], 0, 0, 0, False))
+    return replace(sample, level=sample.level or level, facts=facts)
 
 
 def report_rejected(data: Dataset, skip_bad: bool) -> None:
@@ -110,22 +122,26 @@ def structures(inputs: Any, options: ReadOptions) -> Iterator[Sample]:
     return _numbered(_samples(inputs, options))
 
 
-def stream(inputs: Any, charge: int = 0) -> Iterator[Sample]:
+def stream(inputs: Any, charge: int = 0, cell: Sequence[float] | None = None) -> Iterator[Sample]:
     """Identified structures, one at a time. `charge` is for coordinates that state none."""
     from specml.data.chemistry import identify
 
-    for sample in structures(inputs, ReadOptions(targets=False)):
+    for sample in structures(inputs, ReadOptions(targets=False, cell=cell)):
         kept = sample.smiles or sample.facts
         yield identify(sample if kept else replace(sample, charge=sample.charge or charge))
 
 
 def is_curve(sample: Sample) -> bool:
     """Whether it comes from an instrument's file, and so knows nothing of its molecule."""
-    return "measured file" in sample.columns
+    return MEASURED_FILE in sample.columns and not (sample.smiles or sample.facts)
 
 
 def _identified(samples: list[Sample]) -> list[Sample]:
-    todo = [n for n, s in enumerate(samples) if not (s.error or (s.facts and s.facts.skeleton))]
+    def done(sample: Sample) -> bool:
+        no_structure = sample.pair_energies is not None and sample.positions is None
+        return bool(sample.error or no_structure or (sample.facts and sample.facts.skeleton))
+
+    todo = [n for n, sample in enumerate(samples) if not done(sample)]
     if todo:
         from specml.data.chemistry import identify
 
@@ -178,7 +194,9 @@ def _folder_samples(folder: Path, options: ReadOptions) -> Iterator[Sample]:
                 yield from samples
         else:
             for path in paths:
-                yield from [octopus.read(path, options)] if path.is_dir() else _file_samples(path, options)
+                yield from (
+                    [octopus.read(path, options)] if path.is_dir() else _file_samples(path, options)
+                )
 
 
 def _entries(folder: Path) -> Iterator[Path]:
@@ -186,26 +204,43 @@ def _entries(folder: Path) -> Iterator[Path]:
     if octopus.holds_molecule(folder):
         yield folder
         return
-    for path in sorted(folder.iterdir()):
-        if not path.name.startswith((".", "~$")) and not path.name.endswith("rejected.csv"):
+    paths = sorted(folder.iterdir())
+    # ORCA leaves geometries and tables beside its output.
+    jobs = {uncompressed(path).stem for path in paths if suffix(path) == ".out"}
+    for path in paths:
+        stem = uncompressed(path).stem.removesuffix("_trj").removesuffix(".property")
+        beside = stem in jobs and suffix(path) in (".xyz", ".txt")
+        if not (beside or path.name.startswith((".", "~$")) or path.name.endswith("rejected.csv")):
             yield from _entries(path) if path.is_dir() else [path] * (suffix(path) in _formats())
 
 
 def _is_one_record(path: Path) -> bool:
-    return not path.is_dir() and getattr(_reader(path), "ONE_RECORD", False)
+    if path.is_dir():
+        return False
+    with suppress(OSError, InputError, EOFError):
+        return getattr(_reader(path), "ONE_RECORD", False) or _formats()[".csv"].is_export(path)
+    return False
 
 
 def _record(options: ReadOptions, path: Path) -> list[Sample]:
-    """One of many small files. If it is unreadable, the rest go on."""
+    """One of many small files. If it is unreadable, the rest go on.
+
+    Where only structures are wanted, spectra and stray logs are passed over.
+    """
     try:
-        return list(_file_samples(path, options))
+        return (
+            list(_file_samples(path, options)) if options.targets or suffix(path) in OUTPUTS else []
+        )
     except InputError as error:
+        if not options.targets:
+            return []
         cause = str(error).removeprefix(str(path)).lstrip(":, ")
         return [Sample(uncompressed(path).stem, str(path)).rejected(cause)]
 
 
 def _is_table(path: Path) -> bool:
-    return _reader(path) is _formats()[".csv"]
+    tables = _formats()[".csv"]
+    return _reader(path) is tables and not tables.is_export(path)
 
 
 def _is_dataset_file(source: PathLike) -> bool:

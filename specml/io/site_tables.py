@@ -25,7 +25,10 @@ def samples(frame: pd.DataFrame, path: Path) -> Iterator[Sample]:
     if "molecule" in frame:
         indices, columns = ["molecule"], [name for name in frame if name not in _NOT_VALUES]
     else:
-        indices, columns = ["donor", "acceptor"], [name for name in frame if name in _MILLIHARTREE][:1]
+        indices, columns = (
+            ["donor", "acceptor"],
+            [name for name in frame if name in _MILLIHARTREE][:1],
+        )
     if not columns:
         raise InputError(f"{path} has no values: pairs need energy_hartree or energy_mhartree")
     values, faults = numbers(frame[indices + columns])

@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from specml.data.prediction import Prediction
 from specml.data.sample import DERIVED_SCALARS, Sample
 from specml.errors import InputError
 from specml.files import PathLike, atomic
-from specml.io import jcamp
+from specml.io import jcamp, structures
 from specml.io.table_files import SUFFIXES as TABLES
 from specml.io.table_files import write_table
 from specml.progress import batched, progress
@@ -28,18 +28,20 @@ def write(
     quantity: str | None = None,
     component: str = "average",
 ) -> None:
-    """Write a data set (HDF5 or a table) or predictions (a table or JCAMP-DX), by the suffix.
+    """Write a data set (HDF5, structures or a table) or predictions (a table or JCAMP-DX), by the suffix.
 
     Batches of predictions are written as they come. The options are those of `Prediction.view`.
     """
     path = Path(path)
-    own = (".h5", ".hdf5") if isinstance(what, Dataset) else jcamp.SUFFIXES
+    own = (".h5", ".hdf5", *structures.SUFFIXES) if isinstance(what, Dataset) else jcamp.SUFFIXES
     if not path.name.lower().endswith((*own, *TABLES)):
         raise InputError(f"cannot write {path}: the name must end in {', '.join((*TABLES, *own))}")
     as_table = path.suffix.lower() not in own
     if isinstance(what, Dataset):
         if as_table:
             write_table(_dataset_frames(what, unit, quantity), path)
+        elif path.suffix.lower() in structures.SUFFIXES:
+            structures.write(what, path)
         else:
             what.save(path)
         return
@@ -52,7 +54,9 @@ def write(
 
 def write_rejected(data: Dataset, path: PathLike) -> None:
     """A table of the samples that were left out, and why."""
-    rows = [{"place": s.place, "id": s.id, "smiles": s.smiles, "reason": s.error} for s in data.rejected]
+    rows = [
+        {"place": s.place, "id": s.id, "smiles": s.smiles, "reason": s.error} for s in data.rejected
+    ]
     write_table([pd.DataFrame(rows, dtype=str)], Path(path))
 
 
@@ -83,20 +87,33 @@ def _write_jcamp(
             file.write("##END=\n" if count > 1 else "")
 
 
+def overview(samples: Sequence[Sample]) -> pd.DataFrame:
+    """Everything that fits in a cell: the user's columns, and the gaps in eV."""
+    frame = pd.DataFrame(
+        [{"id": s.id, "smiles": s.smiles} | s.own_columns() for s in samples], dtype=str
+    )
+    if any(sample.sticks and sample.sticks.kind == "electronic" for sample in samples):
+        for name in (name for name in DERIVED_SCALARS if name not in frame):
+            frame[name] = np.array([sample.scalar(name) for sample in samples], "f4")
+    return frame
+
+
 def _dataset_frames(
     data: Dataset, unit: str | None, quantity: str | None
 ) -> Iterator[pd.DataFrame]:
     grid: Grid | None = None
+    if data and data[0].sites:
+        for box in data:
+            count = len(next(iter(box.sites.values())))
+            yield pd.DataFrame({"id": box.id, "molecule": np.arange(1, count + 1)} | box.sites)
+        return
     for samples in batched(progress(data, "Writing", len(data)), 1024):
-        rows = [{"id": s.id, "smiles": s.smiles} | s.own_columns() for s in samples]
-        frames = [pd.DataFrame(rows, dtype=str)]
-        if any(sample.sticks and sample.sticks.kind == "electronic" for sample in samples):
-            names = [name for name in DERIVED_SCALARS if name not in frames[0]]
-            scalars = [[sample.scalar(name) for name in names] for sample in samples]
-            frames.append(pd.DataFrame(scalars, columns=names, dtype="f4"))
+        frames = [overview(samples)]
         spectra = [_curve(sample) for sample in samples]
         if first := next(filter(None, spectra), None):
             grid = grid or (first.grid.for_display(unit) if unit else first.grid)
+            if any(s and s.grid.is_infrared != grid.is_infrared for s in spectra):
+                raise InputError("infrared and electronic spectra cannot share a table")
             spectra = [s and (s.on(grid).to(quantity) if quantity else s.on(grid)) for s in spectra]
             values = [s.values if s else np.full(len(grid), np.nan) for s in spectra]
             frames[0].insert(2, "quantity", [(s.quantity if s else "") or "" for s in spectra])

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from specml.data.sample import Sample
 from specml.errors import InputError, unknown
 
 HIGHEST = 0.5  # hartree: every excitation up to here is computed
@@ -36,6 +37,13 @@ class Method:
         if self.solvent.lower() not in known:
             raise unknown("solvent", self.solvent, known)
         return float(known[self.solvent.lower()])
+
+    def calculate(self, sample: Sample) -> Sample:
+        from specml.labeling.calculation import calculate
+
+        if sample.cell is not None:
+            return sample.failed("it is periodic: for a box of water, use --method almo-eda")
+        return calculate(sample, self)
 
     def check(self) -> None:
         """Refuse a misspelt name once, and not for every molecule."""

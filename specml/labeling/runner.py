@@ -3,19 +3,21 @@
 import hashlib
 import logging
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from specml.data import store
 from specml.data.dataset import Dataset
 from specml.data.sample import Sample
-from specml.errors import InputError, require, some
+from specml.errors import InputError, require, some, unknown
 from specml.files import PathLike
 from specml.io.reading import stream
+from specml.labeling.almo import AlmoEda
 from specml.labeling.method import BASIS, LDA, Method
 from specml.parallel import cores, dask_client
 from specml.progress import progress
@@ -28,8 +30,10 @@ def label(
     inputs: Any,
     out: PathLike,
     *,
+    method: str = "tddft",
     functional: str = LDA,
-    basis: str = BASIS,
+    basis: str | None = None,
+    cell: Sequence[float] | None = None,
     solvent: str = "",
     charge: int | None = None,
     ground_state: bool = False,
@@ -41,27 +45,35 @@ def label(
     """Compute references for any structures, and write them to the data set `out`.
 
     Calling it again resumes: finished molecules are kept, and failed ones are tried again.
-    `charge` is for structures that state none. `scheduler` is the address of a Dask cluster.
+    `method` is `tddft`, with PySCF, or `almo-eda`, with CP2K, for boxes of water.
+    `charge` and `cell` are for structures that state none. `scheduler` is the address of a Dask cluster.
     """
-    require("pyscf", "label")
-    from specml.labeling.calculation import calculate
-
-    method, out = Method(functional, basis, solvent, ground_state, conformers), Path(out)
+    theory: Method | AlmoEda
+    if method == "almo-eda":
+        if solvent or ground_state or functional != LDA:
+            raise InputError("almo-eda takes no functional, solvent or --ground-state")
+        theory = AlmoEda(basis) if basis else AlmoEda()
+    elif method == "tddft":
+        require("pyscf", "label")
+        theory = Method(functional, basis or BASIS, solvent, ground_state, conformers)
+    else:
+        raise unknown("method", method, ("tddft", "almo-eda"))
+    out = Path(out)
     if out.suffix.lower() not in (".h5", ".hdf5"):
         raise InputError(f"cannot write {out}: a data set's name must end in .h5")
-    method.check()
-    samples = [replace(s, density=None, features={}) for s in stream(inputs, charge or 0)]
+    theory.check()
+    samples = [replace(s, density=None, features={}) for s in stream(inputs, charge or 0, cell)]
     if not solvent and any(sample.solvent for sample in samples):
         log.warning(
             "The solvent column is not used: these are in vacuum unless --solvent is given."
         )
-    journal = Journal(out, method)
+    journal = Journal(out, theory)
     if out.exists() and not overwrite:
         journal.adopt(samples)
     todo = {journal.path(s): s for s in samples if not (s.error or journal.has(s))}
-    log.info(f"Computing {len(todo):,} of {len(samples):,} molecules: {method}")
+    log.info(f"Computing {len(todo):,} of {len(samples):,} structures: {theory}")
     failures = {}
-    results = _execute(partial(calculate, method=method), todo, workers or cores(), scheduler)
+    results = _execute(theory.calculate, todo, workers or cores(), scheduler)
     for path, result in progress(results, "Labelling", len(todo)):
         if result.error:
             failures[path] = result.error
@@ -81,7 +93,7 @@ def label(
 class Journal:
     """A folder beside the output, with a small data set file for each finished calculation."""
 
-    def __init__(self, out: Path, method: Method) -> None:
+    def __init__(self, out: Path, method: Method | AlmoEda) -> None:
         self.out, self.method, self.folder = out, method, out.with_name(f"{out.name}.partial")
 
     def path(self, sample: Sample) -> Path:
@@ -90,6 +102,7 @@ class Journal:
             sample.smiles if sample.positions is None else [a.tolist() for a in sample.geometry]
         )
         key = repr((str(self.method), self.method.conformers, structure, sample.charge))
+        key += "" if sample.cell is None else repr(sample.cell.tolist())
         return self.folder / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.h5"
 
     def has(self, sample: Sample) -> bool:
@@ -121,6 +134,7 @@ class Journal:
 
 def _same(sample: Sample, old: Sample) -> bool:
     moved = sample.positions is not None and sample.positions.tolist() != old.geometry[1].tolist()
+    moved = moved or not np.array_equal(sample.cell, old.cell)  # type: ignore[arg-type]
     return (sample.smiles, sample.charge) == (old.smiles, old.charge) and not moved
 
 

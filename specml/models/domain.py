@@ -40,7 +40,9 @@ class Domain(BaseModel):
     def admit(self, sample: Sample, most_atoms: float = np.inf) -> Sample:
         """The sample, failed if nothing at all can be said about it."""
         if sample.facts and sample.facts.atoms > most_atoms:
-            return sample.failed(f"{sample.facts.atoms} atoms, but this model's limit is {most_atoms}")
+            return sample.failed(
+                f"{sample.facts.atoms} atoms, but this model's limit is {most_atoms}"
+            )
         if sample.facts and (unseen := sorted(set(sample.facts.elements) - set(self.elements))):
             known = _symbols(self.elements)
             return sample.failed(

@@ -67,18 +67,18 @@ class Featurizer:
         return Dataset([self.prepare(sample) for sample in data]) if needed else data
 
     def each(
-        self, samples: Iterable[Sample], admit: Admission | None = None
+        self, samples: Iterable[Sample], admit: Admission | None = None, keys: bool = False
     ) -> Iterator[Row]:
         """On every core. A sample that fails comes back with its error and no features."""
         if self.representation.per_site:  # a box is one large array already
-            return map(partial(self._row, admit), samples)
+            return map(partial(self._row, admit, keys), samples)
         if not self.representation.needs_density:
-            return in_processes(partial(self._row, admit), map(self.portable, samples))
+            return in_processes(partial(self._row, admit, keys), map(self.portable, samples))
         # Volumes stay in this process. RDKit, which threads would upset, works outside it.
         own, sent = tee(samples)
-        placed = in_processes(partial(self._placed, admit), map(self.portable, sent))
+        placed = in_processes(partial(self._placed, admit, keys), map(self.portable, sent))
         whole = (replace(new, density=old.density) for old, new in zip(own, placed, strict=True))
-        return in_threads(partial(self._row, None), whole)
+        return in_threads(partial(self._row, None, keys), whole)
 
     def portable(self, sample: Sample) -> Sample:
         """Without its ties to an open file."""
@@ -87,16 +87,16 @@ class Featurizer:
         stored = sample.features.get(self.key)
         return replace(sample, density=None, features={self.key: stored} if stored else {})
 
-    def _placed(self, admit: Admission | None, sample: Sample) -> Sample:
-        sample = self.prepare(sample, keys=False)
+    def _placed(self, admit: Admission | None, keys: bool, sample: Sample) -> Sample:
+        sample = self.prepare(sample, keys)
         sample = admit(sample) if admit else sample
         try:
             return sample if sample.error or sample.features else sample.with_geometry()
         except InputError as error:
             return sample.failed(error)
 
-    def _row(self, admit: Admission | None, typed: Sample) -> Row:
-        sample = self.prepare(typed, keys=False)
+    def _row(self, admit: Admission | None, keys: bool, typed: Sample) -> Row:
+        sample = self.prepare(typed, keys)
         sample = admit(sample) if admit else sample
         try:
             features = {} if sample.error else self(sample)
@@ -111,7 +111,9 @@ class Featurizer:
             if (stored := sample.features.get(self.stand_in_key)) is not None:
                 return replace(sample, features={self.key: stored}, error="" if stored else "none")
             if sample.generated:  # its own targets are exact
-                return replace(sample, features={self.key: self(sample) | {"generated": np.array(True)}})
+                return replace(
+                    sample, features={self.key: self(sample) | {"generated": np.array(True)}}
+                )
             applies = sample.smiles and sample.positions is not None
             return sample.as_typed() if applies else sample.failed("none")
 

@@ -49,7 +49,12 @@ def _fchl(a: np.ndarray, b: np.ndarray, sigma: float) -> np.ndarray:
         sides = [[m[m[:, 0] > 0] for m in x.reshape(len(x), -1, 4)] for x in (a[rows], b[columns])]
         size = max(len(molecule) for side in sides for molecule in side)
         described = [
-            np.array([qml.generate_fchl18(m[:, 0], m[:, 1:].astype(float), size, size, FCHL_CUTOFF) for m in side])
+            np.array(
+                [
+                    qml.generate_fchl18(m[:, 0], m[:, 1:].astype(float), size, size, FCHL_CUTOFF)
+                    for m in side
+                ]
+            )
             for side in sides
         ]
         # Given an integer σ, qmllib returns ones.

@@ -1,6 +1,7 @@
 """A trained model, and its predictions."""
 
 import hashlib
+import logging
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -35,6 +36,7 @@ from specml.progress import batched, progress
 from specml.recipes import ENCODERS, HEADS, REPRESENTATIONS, Recipe
 from specml.spectra import Spectrum
 
+log = logging.getLogger(__name__)
 FORMAT_VERSION = 2
 OWN_ENCODER = "own"  # the recipe's name for a module that the user passed in
 MOST_THREADS = 4  # batches that run side by side
@@ -110,7 +112,9 @@ class Model:
 
         The options are those of `stream`.
         """
-        return Prediction.concatenate(list(self.stream(inputs, **options)) or [self._predict([], 1)])
+        return Prediction.concatenate(
+            list(self.stream(inputs, **options)) or [self._predict([], 1)]
+        )
 
     def stream(
         self,
@@ -120,17 +124,15 @@ class Model:
         cell: Sequence[float] | None = None,
         species: Sequence[str] = (),
         scheduler: str | None = None,
+        keys: bool = False,
     ) -> Iterator[Prediction]:
         """Like `predict`, but in batches, so that memory does not grow with the input.
 
         `solvent` and `cell` are for inputs that state none, and `species` names the atom types of
         a LAMMPS dump. `frequency_scale` replaces the model's own factor. `scheduler` is the
-        address of a Dask cluster.
+        address of a Dask cluster. With `keys`, each sample also gets its skeleton.
         """
-        samples = reading.structures(inputs, ReadOptions(targets=False, cell=cell, species=species))
-        if solvent and self.featurizer.representation.solvent:
-            find_solvent(solvent)
-            samples = (s if s.solvent else replace(s, solvent=solvent, features={}) for s in samples)
+        samples = self.samples(inputs, solvent, cell, species)
         scale = frequency_scale or self.targets.frequency_scale
         if scale != 1 and not (self.targets.grid and 0.5 < scale < 1.5):
             raise InputError("a frequency scale lies between 0.5 and 1.5, and needs a spectrum")
@@ -138,9 +140,29 @@ class Model:
         samples = iter(progress(samples, "Predicting", unit="frames" if per_site else "molecules"))
         if scheduler:
             tasks = batched(map(self.featurizer.portable, samples), 1 if per_site else 256)
-            return on_cluster(partial(Model.predict, frequency_scale=scale), self, tasks, scheduler)
-        small = self._side_by_side(self._batches(self.featurizer.each(samples, self.admission)), scale)
+            return on_cluster(
+                partial(Model.predict, frequency_scale=scale, keys=keys), self, tasks, scheduler
+            )
+        small = self._side_by_side(
+            self._batches(self.featurizer.each(samples, self.admission, keys)), scale
+        )
         return small if per_site else map(Prediction.concatenate, batched(small, 32))
+
+    def samples(
+        self,
+        inputs: Any,
+        solvent: str | None = None,
+        cell: Sequence[float] | None = None,
+        species: Sequence[str] = (),
+    ) -> Iterator[Sample]:
+        samples = reading.structures(inputs, ReadOptions(targets=False, cell=cell, species=species))
+        if not solvent:
+            return samples
+        if not self.featurizer.representation.solvent:
+            log.warning(f"This model takes no solvent, so {solvent} has no effect.")
+            return samples
+        find_solvent(solvent)
+        return (s if s.solvent else replace(s, solvent=solvent, features={}) for s in samples)
 
     def _side_by_side(self, batches: Iterator[list[Row]], scale: float) -> Iterator[Prediction]:
         """The operations of one batch are too small to share among cores, but batches are not."""
@@ -164,13 +186,19 @@ class Model:
             shapes = {"scalars": [scalars], "scalars_std": [scalars]}
             shapes |= {"spectrum": [points], "spectrum_std": [points]} if points else {}
             shapes |= {"tensor": [6, points]} if self.targets.tensor else {}
-            shapes |= {"partners": [scalars]} if "pair_features" in self.featurizer.representation.widths else {}
+            shapes |= (
+                {"partners": [scalars]}
+                if "pair_features" in self.featurizer.representation.widths
+                else {}
+            )
             return {name: np.zeros((0, *shape), np.float32) for name, shape in shapes.items()}
         representation, device = self.featurizer.representation, self.network.mean.device
         batch, results = representation.collate(molecules), []
         starts = range(0, len(batch["size"]), ROWS) if representation.per_site else [None]
         for rows in (slice(start, None if start is None else start + ROWS) for start in starts):
-            tensors = {name: torch.from_numpy(array[rows]).to(device) for name, array in batch.items()}
+            tensors = {
+                name: torch.from_numpy(array[rows]).to(device) for name, array in batch.items()
+            }
             results.append(self.network.eval()(tensors))
         outputs = {k: torch.cat([r[k] for r in results]).float().cpu().numpy() for k in results[0]}
         outputs["scalars"], outputs["scalars_std"] = self.targets.decoded(
@@ -204,7 +232,9 @@ class Model:
             outputs[name][usable] = values
             finite[usable] &= np.isfinite(values).all(tuple(range(1, values.ndim)))
         samples, status, messages = [], [], []
-        uncertainties = relative_uncertainty(outputs) if self.targets.grid else np.zeros(len(usable))
+        uncertainties = (
+            relative_uncertainty(outputs) if self.targets.grid else np.zeros(len(usable))
+        )
         novelties = outputs.get("novelty", np.zeros(len(usable)))
         for (sample, features), start, count in zip(rows, starts, counts.tolist(), strict=True):
             if not finite[start : start + count].all():
@@ -217,7 +247,9 @@ class Model:
         for values in outputs.values():
             values[~finite] = np.nan
         if per_site:
-            outputs["molecule"] = np.where(finite, np.arange(len(finite)) - starts.repeat(counts), np.nan)
+            outputs["molecule"] = np.where(
+                finite, np.arange(len(finite)) - starts.repeat(counts), np.nan
+            )
         return self._prediction(Prediction(samples, status, messages), outputs, scale)
 
     def _verdict(
@@ -247,7 +279,9 @@ class Model:
             for ending in ("", "_std")
         }
         labels = {"molecule": outputs["molecule"] + 1} if "molecule" in outputs else {}
-        for name, partners in zip(targets.scalars, outputs.get("partners", np.zeros(0)).T, strict=False):
+        for name, partners in zip(
+            targets.scalars, outputs.get("partners", np.zeros(0)).T, strict=False
+        ):
             labels[f"{name}_partner"] = np.where(partners < 0, np.nan, partners + 1)
         if "lambda_max" in scalars:
             labels["colour"] = colours(scalars["lambda_max"], scalars.get("log_epsilon"))
@@ -268,7 +302,11 @@ def relative_uncertainty(outputs: Features) -> np.ndarray:
     return np.nansum(outputs["spectrum_std"], 1) / np.nansum(outputs["spectrum"], 1).clip(1e-37)
 
 
+def molecule_hash(sample: Sample) -> int:
+    """64 bits: enough to recognise a molecule, but not a table of molecules."""
+    digest = hashlib.sha256(sample.known.skeleton.encode()).digest()
+    return int.from_bytes(digest[:8], "little", signed=True)
+
+
 def fingerprints(data: Dataset) -> np.ndarray:
-    """A 64-bit hash of each molecule: enough to recognise it, but not a table of molecules."""
-    hashes = [hashlib.sha256(s.known.skeleton.encode()).digest()[:8] for s in data.headers()]
-    return np.frombuffer(b"".join(hashes), "<i8").copy()
+    return np.array([molecule_hash(sample) for sample in data.headers()], np.int64)

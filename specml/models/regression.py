@@ -62,7 +62,9 @@ class Regression(Predictor):
             filled = np.where(np.isnan(x[:, known]), np.nanmean(x[:, known], 0, float), x[:, known])
             mean, spread = filled.mean(0), filled.std(0)
             spread[spread <= 1e-7 * np.abs(mean)] = np.inf  # constant, but for rounding
-            best = select((filled - mean) / spread, y, self.selection.correlation, self.selection.features)
+            best = select(
+                (filled - mean) / spread, y, self.selection.correlation, self.selection.features
+            )
             if not len(best):
                 raise InputError("no descriptor varies among the training molecules")
             chosen = known[best]
@@ -98,7 +100,9 @@ class Regression(Predictor):
         }
         if self.outputs.grid:
             scale = self._scale(batch)
-            predicted["spectrum"] = (values[:, count:] * scale + batch.get("baseline", 0)).clamp(min=0)
+            predicted["spectrum"] = (values[:, count:] * scale + batch.get("baseline", 0)).clamp(
+                min=0
+            )
             predicted["spectrum_std"] = stds[:, count:] * scale * self.calibration[0]
         return predicted
 

@@ -81,7 +81,9 @@ class Comparison:
         owners = np.cumsum(~(prediction.labels.get("molecule", np.ones(len(good))) > 1)) - 1
         self.samples = data.take(owners[good]).headers()
         self.seen = model.used(data, "train", "inherited")[owners[good]]
-        self.metrics = list(dict.fromkeys([*METRICS, *model.recipe.training.metrics, *metrics]))
+        self.metrics = list(
+            dict.fromkeys([*METRICS, *IN_REGIONS, *model.recipe.training.metrics, *metrics])
+        )
         references = [self._reference(sample) for sample in data.take(np.unique(owners[good]))]
         join = np.concatenate if "molecule" in prediction.labels else np.array
         self.reference = {k: join([r[k] for r in references]).astype(float) for k in references[0]}

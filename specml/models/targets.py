@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -16,7 +17,7 @@ from specml.nn.heads import LEVELS, Outputs
 from specml.recipes import Recipe
 from specml.recipes.schema import TargetSettings
 from specml.spectra import Grid, LineShape, Spectrum, Sticks
-from specml.spectra.spectrum import OSCILLATOR_STRENGTH
+from specml.spectra.spectrum import IR_INTENSITY, OSCILLATOR_STRENGTH
 from specml.spectra.sticks import COMPONENTS, ELECTRONIC_LINE, knuth_width
 from specml.spectra.units import convert
 
@@ -42,6 +43,7 @@ class Targets(BaseModel):
     signs: dict[str, int] = {}  # of the scalars whose logarithm is learned
     baselines: dict[str, str] = {}  # for a scalar, the column that it is learned as a change to
     baseline_spectrum: bool = False
+    shape_only: bool = False  # absorbance has no scale of its own, so its maximum is made 1
 
     @classmethod
     def choose(cls, recipe: Recipe, data: Dataset) -> "Targets":
@@ -80,6 +82,7 @@ class Targets(BaseModel):
             tensor=settings.tensor and not binned and any(map(_has_tensor, samples)),
             levels=settings.levels,
             cuts=cuts,
+            shape_only=quantity == "absorbance",
             frequency_scale=settings.frequency_scale,
             baseline_spectrum=settings.baseline_spectrum and bool(samples[0].baseline),
         )
@@ -113,7 +116,9 @@ class Targets(BaseModel):
         if sample.cell is not None:
             if missing := [name for name in self.scalars if name not in sample.sites]:
                 raise InputError(f"it has no values of {missing[0]}")
-            return {"scalars": np.column_stack([sample.sites[n] for n in self.scalars]).astype("f4")}
+            return {
+                "scalars": np.column_stack([sample.sites[n] for n in self.scalars]).astype("f4")
+            }
         arrays = {"scalars": np.array([sample.scalar(name) for name in self.scalars])}
         if self.grid:
             arrays |= self._spectra(sample, self.grid)
@@ -184,14 +189,23 @@ class Targets(BaseModel):
         values[self.unseen] = np.nan
         if not np.nansum(values) > 0:
             raise InputError(f"the spectrum is all zero on the grid of {grid}")
-        return arrays | {"spectrum": values}
+        return arrays | {"spectrum": values / np.nanmax(values) if self.shape_only else values}
 
     def _converted(self, spectrum: Spectrum) -> np.ndarray:
-        both_known = self.quantity and spectrum.quantity
+        both_known = self.quantity and spectrum.quantity and not self.shape_only
+        if spectrum.quantity == "absorbance" and both_known:  # its shape can still be compared
+            spectrum = replace(spectrum, quantity="epsilon")
+        if self.quantity == "per_bin" and spectrum.quantity != "per_bin" and both_known:
+            per_unit = spectrum.to(
+                IR_INTENSITY if spectrum.grid.is_infrared else OSCILLATOR_STRENGTH
+            )
+            return per_unit.values * np.diff(spectrum.grid.edges)
         return (spectrum.to(str(self.quantity)) if both_known else spectrum).values
 
 
-def _scalars(recipe: Recipe, data: Dataset, samples: list[Sample], beside_spectrum: bool) -> list[str]:
+def _scalars(
+    recipe: Recipe, data: Dataset, samples: list[Sample], beside_spectrum: bool
+) -> list[str]:
     """The scalars that the recipe names, or else those that the data has and are not inputs."""
     settings = recipe.target
     columns = {column for header in data.headers() for column in header.columns}
@@ -204,14 +218,18 @@ def _scalars(recipe: Recipe, data: Dataset, samples: list[Sample], beside_spectr
     if samples[0].cell is not None:
         return list(samples[0].sites)
     inputs = {name.lower() for name in recipe.representation.options.get("columns", ())}
-    inputs |= {"homo", "lumo", "s1", "s2"} if recipe.representation.options.get("quantum") else set()
+    inputs |= (
+        {"homo", "lumo", "s1", "s2"} if recipe.representation.options.get("quantum") else set()
+    )
     names = DERIVED_SCALARS if beside_spectrum else list(samples[0].columns)
     names = [name for name in names if name.lower() not in inputs]
     names = [name for name in names if _is_numeric(name, samples, strict=beside_spectrum)]
     if recipe.selection and len(names) > 1:  # descriptors are selected for one purpose
         maxima = [name for name in names if re.search(WAVELENGTH_NAME, name.lower())]
         if len(maxima) != 1:
-            raise InputError(f"any of {some(maxima or names)} could be learned: choose with --scalar")
+            raise InputError(
+                f"any of {some(maxima or names)} could be learned: choose with --scalar"
+            )
         return maxima
     return names
 

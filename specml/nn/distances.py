@@ -42,13 +42,18 @@ def loss(name: str, predicted: Tensor, reference: Tensor) -> Tensor:
 
 
 def in_regions(
-    measure: Callable[[Tensor, Tensor], Tensor], predicted: Tensor, reference: Tensor, cuts: Sequence[int]
+    measure: Callable[[Tensor, Tensor], Tensor],
+    predicted: Tensor,
+    reference: Tensor,
+    cuts: Sequence[int],
 ) -> tuple[Tensor, Tensor]:
     """The measure on each stretch between `cuts`, and whether the reference has any intensity
     there, both [regions, molecules].
     """
     values, present = [], []
-    for own, other in zip(predicted.tensor_split(cuts, 1), reference.tensor_split(cuts, 1), strict=True):
+    for own, other in zip(
+        predicted.tensor_split(cuts, 1), reference.tensor_split(cuts, 1), strict=True
+    ):
         present.append(other.nansum(1) > FAINT * reference.nansum(1))
         values.append(measure(own, torch.where(present[-1][:, None], other, 1)))
     return torch.stack(values), torch.stack(present)

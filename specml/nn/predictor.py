@@ -42,7 +42,9 @@ class Predictor(nn.Module):
         log_scale, log_size = torch.zeros(len(sizes)), sizes.float().log()
         if spectra is not None:
             mean_shape, scales = _mean_shape(spectra)
-            baseline = distances.shape_loss(loss, mean_shape.expand_as(spectra), spectra, self.outputs.cuts).mean()
+            baseline = distances.shape_loss(
+                loss, mean_shape.expand_as(spectra), spectra, self.outputs.cuts
+            ).mean()
             self.baseline_loss.fill_(float(baseline) if baseline > 0 else 1)
             log_scale = scales.log()
             self.mean_spectrum.copy_(mean_shape * log_scale.exp().mean())

@@ -11,9 +11,13 @@ FORMATS = (".png", ".svg", ".pdf", ".jpg")
 BLUE, ORANGE, GREY, RED = "#1f5fa8", "#e08214", "#777777", "#b2182b"
 
 
-def save(figure: Figure, path: PathLike) -> None:
+def save(figure: Figure, path: PathLike | None) -> Figure:
+    """Save it if there is a path, and return it."""
+    if not path:
+        return figure
     ending = Path(path).suffix.lower()
     if ending not in FORMATS:
         raise InputError(f"cannot write {path}: a plot's name must end in {', '.join(FORMATS)}")
     with atomic(path) as temporary:
         figure.savefig(temporary, format=ending[1:], dpi=130)
+    return figure

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 from matplotlib.figure import Figure
 
-from specml.plotting import BLUE, GREY, ORANGE
-from specml.plotting.spectra import axis_labels
+from specml.files import PathLike
+from specml.plotting import BLUE, GREY, ORANGE, save
+from specml.plotting.spectra import axis_labels, infrared_habits
 from specml.spectra import Spectrum
 
 
@@ -19,12 +20,26 @@ def draw_overlays(rows: Mapping[str, list[tuple[str, Spectrum]]]) -> Figure:
         for axes, (title, spectrum) in zip(row_axes, row, strict=False):
             axes.plot(spectrum.grid.points, spectrum.values[0], color=ORANGE, label="reference")
             axes.plot(spectrum.grid.points, spectrum.values[1], color=BLUE, label="prediction")
+            infrared_habits(axes, spectrum.grid)
             axes.set_title(f"{name}: {title}", fontsize=9, parse_math=False)
     xlabel, ylabel = axis_labels(spectrum)
     figure.supxlabel(xlabel, fontsize=10)
     figure.supylabel(ylabel, fontsize=10)
     grid[0, 0].legend(frameon=False)
     return figure
+
+
+def draw_match(spectra: Spectrum, names: list[str], path: PathLike | None = None) -> Figure:
+    """The first row is the measured spectrum, and the rest are named. All get the same area."""
+    figure = Figure((8, 4.5), layout="constrained")
+    axes = figure.add_subplot(xlabel=axis_labels(spectra)[0], ylabel="relative intensity")
+    measured, *others = spectra.values / spectra.values.mean(1, keepdims=True).clip(min=1e-30)
+    axes.plot(spectra.grid.points, measured, color="black", lw=2, label="measured")
+    for name, values in zip(names, others, strict=True):
+        axes.plot(spectra.grid.points, values, lw=1, label=name.replace("$", ""))
+    infrared_habits(axes, spectra.grid)
+    axes.legend(frameon=False, fontsize=9)
+    return save(figure, path)
 
 
 def draw_parity(pairs: Mapping[str, tuple[np.ndarray, np.ndarray]]) -> Figure:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from specml.files import PathLike
 from specml.plotting import BLUE, GREY, RED, save
-from specml.spectra import Spectrum
+from specml.spectra import Grid, Spectrum
 from specml.spectra.spectrum import DENSITIES, Z90
 from specml.spectra.units import WAVELENGTHS, convert
 
@@ -40,6 +40,14 @@ def axis_labels(spectrum: Spectrum) -> tuple[str, str]:
     return f"{kind} ({unit})", f"{name} per {unit}" if spectrum.quantity in DENSITIES else name
 
 
+def infrared_habits(axes: Axes, grid: Grid) -> None:
+    """Wavenumbers descend, and µm stop where astronomers' bands do."""
+    if grid.is_infrared and grid.unit == "cm-1":
+        axes.set_xlim(min(grid.points[-1], 4000), grid.points[0])
+    elif grid.is_infrared and grid.unit == "µm":
+        axes.set_xlim(max(grid.points[0], 2.5), min(grid.points[-1], 20))
+
+
 def draw_spectra(panels: list[Panel], caption: str, path: PathLike | None = None) -> Figure:
     columns = 1 if len(panels) == 1 else 2 if len(panels) in (2, 4) else 3
     rows = -(-len(panels) // columns)
@@ -52,9 +60,7 @@ def draw_spectra(panels: list[Panel], caption: str, path: PathLike | None = None
         entries.values(), entries, loc="outside lower center", ncols=3, frameon=False, fontsize=9
     )
     figure.suptitle(textwrap.fill(caption, 45 * max(2, columns)), fontsize=10, parse_math=False)
-    if path:
-        save(figure, path)
-    return figure
+    return save(figure, path)
 
 
 def _draw(axes: Axes, panel: Panel) -> None:
@@ -69,6 +75,7 @@ def _draw(axes: Axes, panel: Panel) -> None:
     energies = grid.points_in("eV")
     lowest = np.fmax(energies.min(), min(0.9 * panel.onset, 0.9 * energies.max()))
     axes.set_xlim(*sorted(convert([lowest, energies.max()], "eV", grid.unit)))
+    infrared_habits(axes, grid)
     if panel.continuum < energies.max():
         span = convert([max(panel.continuum, lowest), energies.max()], "eV", grid.unit)
         axes.axvspan(*span, color=GREY, alpha=0.15, lw=0, label="above the ionisation threshold")

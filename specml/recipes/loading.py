@@ -67,13 +67,18 @@ def _resolve(name: str, depth: int = 0) -> dict[str, Any]:
     raise unknown("recipe", name, recipe_names())
 
 
-def _read(path: Path, depth: int = 0) -> dict[str, Any]:
+def read_yaml(path: Path) -> dict[str, Any]:
     try:
         tree = yaml.safe_load("".join(lines(path)))
     except (OSError, UnicodeError, yaml.YAMLError) as error:
-        raise InputError(f"recipe {path}: {error}") from None
+        raise InputError(f"{path}: {error}") from None
     if not isinstance(tree, dict):
-        raise InputError(f"recipe {path}: expected sections such as `encoder:` and `training:`")
+        raise InputError(f"{path}: expected sections such as `encoder:` and `training:`")
+    return tree
+
+
+def _read(path: Path, depth: int = 0) -> dict[str, Any]:
+    tree = read_yaml(path)
     if depth > MAX_BASES:
         raise InputError(f"recipe {path}: its `base` leads back to itself")
     tree = {"name": path.stem} | tree

@@ -58,7 +58,12 @@ class Descriptors(Representation):
         if self.only:
             return list(self.only)
         computed = [name for kind in self.sets for name in _SETS[kind](())[0]]
-        return [*self.columns, *QUANTUM * bool(self.quantum), *[SOLVENT] * bool(self.solvent), *computed]
+        return [
+            *self.columns,
+            *QUANTUM * bool(self.quantum),
+            *[SOLVENT] * bool(self.solvent),
+            *computed,
+        ]
 
     def __call__(self, sample: Sample) -> Features:
         from rdkit import Chem, rdBase
@@ -75,7 +80,9 @@ class Descriptors(Representation):
         if blank := [name for name in names if math.isnan(values.get(name, 0))]:
             raise InputError(f"the model needs a value of {blank[0]}, and there is none")
         if self.solvent:
-            values[SOLVENT] = find_solvent(sample.solvent or self.solvent).dielectric_constant or np.nan
+            values[SOLVENT] = (
+                find_solvent(sample.solvent or self.solvent).dielectric_constant or np.nan
+            )
         with rdBase.BlockLogs(), np.errstate(all="ignore"):
             for kind in self.sets:
                 if not self.only or any(_kind(name) == kind for name in self.only):
@@ -83,7 +90,10 @@ class Descriptors(Representation):
                     values = dict(zip(own, compute(molecule), strict=True)) | values
         vector = np.array([values[name] for name in names], float)
         vector[~(np.abs(vector) < 1e30)] = np.nan
-        return {"numbers": all_atoms(molecule).astype(np.uint8), "vector": vector.astype(np.float32)}
+        return {
+            "numbers": all_atoms(molecule).astype(np.uint8),
+            "vector": vector.astype(np.float32),
+        }
 
 
 def _kind(name: str) -> str:
@@ -114,7 +124,9 @@ def _rdkit(only: tuple[str, ...]) -> Calculator:
 def _mordred(only: tuple[str, ...]) -> Calculator:
     mordred = require("mordred", "dyes")
     everything = mordred.Calculator(require("mordred.descriptors", "dyes"), ignore_3D=True)
-    chosen = {f"mordred_{d}": d for d in everything.descriptors if not only or f"mordred_{d}" in only}
+    chosen = {
+        f"mordred_{d}": d for d in everything.descriptors if not only or f"mordred_{d}" in only
+    }
     calculator = mordred.Calculator(chosen.values())
     return list(chosen), lambda molecule: list(calculator(molecule).fill_missing())
 

@@ -75,7 +75,9 @@ class BondGraph(Representation):
 
     def notes(self, features: Features) -> list[str]:
         erratic = self.sheet and features["conditions"][huckel.MOLECULE_FEATURES] > 1.5
-        return ["no Kekulé structure: computed intensities of such molecules are erratic"] * bool(erratic)
+        return ["no Kekulé structure: computed intensities of such molecules are erratic"] * bool(
+            erratic
+        )
 
     def __call__(self, sample: Sample) -> Features:
         from rdkit import Chem
@@ -88,6 +90,10 @@ class BondGraph(Representation):
         pairs = bond_table(molecule)
         degrees = np.bincount(pairs.ravel(), minlength=len(numbers))
         within = huckel.conjugated(numbers, degrees + hydrogens, pairs)
+        # Coordinates without a SMILES leave their charge to the π system.
+        charges = charges + (sample.charge - charges.sum()) * (
+            np.arange(len(within)) == within.argmax()
+        ) * (not sample.smiles)
 
         rings = molecule.GetRingInfo().AtomRings()
         member = np.zeros((len(numbers), len(rings)))

@@ -49,7 +49,9 @@ class Fchl(Representation):
     def __call__(self, sample: Sample) -> Features:
         numbers, positions = sample.with_geometry(force_field=self.force_field).geometry
         if len(numbers) > self.max_atoms:
-            raise InputError(f"{len(numbers)} atoms, but representation.max_atoms is {self.max_atoms}")
+            raise InputError(
+                f"{len(numbers)} atoms, but representation.max_atoms is {self.max_atoms}"
+            )
         rows = np.zeros((self.max_atoms, 4), np.float32)
         rows[: len(numbers)] = np.column_stack([numbers, positions - positions.mean(0)])
         return {"numbers": numbers.astype(np.uint8), "vector": rows.ravel()}

@@ -10,9 +10,10 @@ from specml.errors import InputError, require
 from specml.recipes import REPRESENTATIONS
 from specml.representations.base import Representation
 
-NEIGHBOURS, REACH = 8, 5.0  # Å between oxygens
+NEIGHBOURS, REACH = 28, 5.6  # Å between oxygens
+SCREENING, FADE = 1.0, 1.0  # Å: the range of the potential, and of its fading before `REACH`
 CANDIDATES = 3  # in each role, of which the two strongest are reported
-PAIR_FEATURES = 30
+PAIR_FEATURES = 33
 CHUNK = 4096  # waters at a time, whose arrays then stay in the cache
 
 
@@ -117,23 +118,28 @@ def _bond_strength(contact: np.ndarray) -> np.ndarray:
     return np.exp((1.8 - contact) / 0.6)
 
 
+def _crowding(distance: np.ndarray) -> np.ndarray:
+    return np.exp(distance / -SCREENING)
+
+
 def _surroundings(
     own: np.ndarray, others: np.ndarray, apart: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The shortest contact with each neighbour as a donor and as an acceptor; and for each water,
-    its hydrogen bonds and the electrostatic potential at O, H and H, and where its lone pairs bond.
+    the hydrogen bonds of O, H and H, their crowding by oxygens and by hydrogens, and where its lone
+    pairs bond.
     """
     own, apart = own[..., None], apart[:, None]
     to_hydrogens = apart + others
     giving, taking, oxygens = _length(to_hydrogens), _length(apart - own), _length(apart)
     between = _length(to_hydrogens[:, None] - own[:, :, None])
-    fading = np.clip((4.0 - oxygens) / 0.8, 0, 1)
+    fading = np.clip((REACH - oxygens) / FADE, 0, 1)
     lone_pairs = _bond_strength(giving)
     rows = [
         lone_pairs.sum(0, keepdims=True),
         _bond_strength(taking),
-        fading * ((0.5 / giving).sum(0) - 1 / oxygens),
-        fading * ((0.5 / between).sum(1) - 1 / taking),
+        *(fading * _crowding(oxygens), fading * _crowding(giving).sum(0)),
+        *(fading * _crowding(taking), fading * _crowding(between).sum(1)),
         (to_hydrogens * (lone_pairs / giving)).sum(1),
     ]
     return np.stack([giving.min(0), taking.min(0)]), np.concatenate(rows).sum(2)
@@ -151,7 +157,9 @@ def _pair(
     around, beyond = surroundings[:, donors], surroundings[:, acceptors]
     swap = _length(apart + taker[:, 1]) < _length(apart + taker[:, 0])
     near, far = np.where(swap, taker[:, ::-1], taker).swapaxes(0, 1)
-    bonding, potentials = (np.where(swap, x[::-1], x) for x in (beyond[1:3], beyond[4:6]))
+    bonding, by_oxygens, by_hydrogens = (
+        np.where(swap, beyond[n : n + 2][::-1], beyond[n : n + 2]) for n in (1, 5, 7)
+    )
     contact = _length(apart + near)
     line, strength = (apart + near) / contact, _bond_strength(contact)
     lengths, near_length, far_length = _length(giver), _length(near), _length(far)
@@ -159,15 +167,24 @@ def _pair(
     bisector, across = ((v / _length(v)) for v in (first + second, first - second))
     sideways, axis = _dot(line, across), near / near_length
     upright = 1 - _dot(line, bisector) ** 2 - sideways**2
+    # The crowding by third waters is the whole, less that by the partner.
+    oxygens, second_contact = _length(apart), _length(apart + far)
+    to_acceptor, to_hydrogen = (
+        _crowding(_length(v[:, None] - giver)).sum(0) for v in (apart, apart + near)
+    )
     return np.stack(
         [
-            *(contact, strength, _length(apart), _length(apart + far), near_length, far_length),
+            *(contact, strength, oxygens, second_contact, near_length, far_length),
             *(_dot(line, axis), _dot(line, far), _dot(axis, far) / far_length),
             *(lengths.sum(0), sideways * (lengths[0] - lengths[1]), _dot(first, second)),
             *(_dot(line, bisector), sideways**2, upright, _dot(axis, bisector)),
             *(_dot(axis, across) * sideways, _dot(far, bisector)),
-            *(around[0] - strength, around[1] + around[2], _dot(around[6:], line) - strength),
-            *(around[3], around[4] + around[5], _dot(around[6:], bisector)),
-            *(beyond[0], bonding[0] - strength, bonding[1], beyond[3], *potentials),
+            *(around[0] - strength, around[1] + around[2], _dot(around[9:], line) - strength),
+            *(_dot(around[9:], bisector), beyond[0], bonding[0] - strength, bonding[1]),
+            around[3] - _crowding(oxygens),
+            around[4] - _crowding(contact) - _crowding(second_contact),
+            *(by_oxygens[0] - _crowding(contact), by_hydrogens[0] - to_hydrogen),
+            *(beyond[3] - _crowding(oxygens), beyond[4] - to_acceptor),
+            *(around[5] + around[6], by_oxygens[1] - _crowding(second_contact)),
         ]
     )

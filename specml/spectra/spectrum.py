@@ -52,7 +52,7 @@ class Spectrum:
         if quantity == "per_bin":
             values = self._rebinned(convert(grid.edges, grid.unit, self.grid.unit))
         else:
-            values = self._interpolated(grid.points_in(self.grid.unit))
+            values = self.at(grid.points_in(self.grid.unit))
         if quantity in DENSITIES:
             values = values * jacobian(grid.points, grid.unit, self.grid.unit)
         return Spectrum(grid, values, quantity)
@@ -100,7 +100,8 @@ class Spectrum:
             return _EPSILON[quantity] / jacobian(self.grid.points, self.grid.unit, "cm-1")
         return _EPSILON[quantity]
 
-    def _interpolated(self, points: np.ndarray) -> np.ndarray:
+    def at(self, points: np.ndarray) -> np.ndarray:
+        """Interpolated values at positions in the grid's own unit, masked beyond its ends."""
         own = self.grid.points
         outside = (points < own[0] * (1 - 1e-9)) | (points > own[-1] * (1 + 1e-9))
         # Rounding keeps a point that coincides with ours clear of a masked neighbour.

@@ -12,7 +12,7 @@ from lightning.pytorch.plugins.io import TorchCheckpointIO
 from specml.errors import InputError
 from specml.files import atomic
 
-log = logging.getLogger(__name__)
+log = logging.getLogger("specml.training.fitting")
 
 
 class KeepBest(lightning.Callback):

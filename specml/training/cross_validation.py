@@ -35,7 +35,7 @@ def held_out_runs(
         if not (test := split(data, **own.split.model_dump()).test):
             raise InputError("this split leaves no samples to test on")
         kept = out and len(folds) <= MOST_KEPT
-        with _quiet(len(folds) > 1 and not (kept and recipe.encoder)):
+        with quiet(len(folds) > 1 and not (kept and recipe.encoder)):
             folder = RunFolder(Path(f"{out}-{fold}"), True, False) if kept else None
             model = fit(data, own, folder, **options)
         yield model, test
@@ -47,10 +47,10 @@ def cross_validate(data: Dataset, recipe: Recipe, folds: int = 5, **options: Any
 
 
 @contextmanager
-def _quiet(quiet: bool) -> Iterator[None]:
-    logger = logging.getLogger("specml.training")
+def quiet(wanted: bool) -> Iterator[None]:
+    logger = logging.getLogger("specml.training.fitting")
     level = logger.level
-    logger.setLevel(logging.WARNING if quiet else level)
+    logger.setLevel(logging.WARNING if wanted else level)
     try:
         yield
     finally:

@@ -225,7 +225,9 @@ class SiteDataModule(SpectraDataModule):
     def examples_of(self, sample: Sample, features: Features) -> Iterator[Features]:
         whole = features | self.featurizer.representation.site_targets(sample, features)
         if len(whole["scalars"]) != len(whole["numbers"]):
-            raise InputError(f"it holds {len(whole['numbers'])} waters, but has targets for {len(whole['scalars'])}")
+            raise InputError(
+                f"it holds {len(whole['numbers'])} waters, but has targets for {len(whole['scalars'])}"
+            )
         for row in range(len(whole["numbers"])):
             yield {name: array[row : row + 1] for name, array in whole.items()}
 

@@ -75,9 +75,14 @@ def fit(
         calibration = datamodule.calibration_set()
         calibrate(model, validation := Comparison(model, calibration))
         same = calibration is datamodule.split.val
-        model.card.scores["val"] = validation.scores() if same else evaluate(model, datamodule.split.val)
+        model.card.scores["val"] = (
+            validation.scores() if same else evaluate(model, datamodule.split.val)
+        )
     model.card.provenance |= {name: round(value, 3) for name, value in record.items()}
-    model.card.provenance |= {"specml": specml.__version__, "training_molecules": len(datamodule.split.train)}
+    model.card.provenance |= {
+        "specml": specml.__version__,
+        "training_molecules": len(datamodule.split.train),
+    }
     finish(model)
     if folder:
         rank_zero_only(model.save)(folder.model)

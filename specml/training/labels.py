@@ -81,7 +81,9 @@ def _conflicts(
         for members in groups.values():
             values = {s: value for s in members if not math.isnan(value := s.scalar(name))}
             if values and np.ptp(list(values.values())) > tolerance:
-                listed = some([f"{v:g} in {s.place.split(', ')[-1] or s.id}" for s, v in values.items()])
+                listed = some(
+                    [f"{v:g} in {s.place.split(', ')[-1] or s.id}" for s, v in values.items()]
+                )
                 cause = f"conflicting duplicates: {name} is {listed}"
                 yield from ((sample, cause) for sample in values if sample.split != "val")
 

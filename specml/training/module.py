@@ -12,7 +12,6 @@ import torch
 from torch import Tensor, nn
 from torchmetrics import MeanMetric
 
-from specml.errors import InputError
 from specml.models.model import Model
 from specml.nn import distances, objective
 from specml.nn.layers import Batch, Blocks

@@ -70,7 +70,9 @@ def train(
     if devices in (1, "1") and num_nodes == 1 and _is_small(data, chosen):
         log.info(f"{len(data)} samples are too few to hold some out: scoring by cross-validation")
         if not (folder and resume and folder.model.exists()):
-            folds = cross_validate(data, chosen, chosen.split.folds, encoder=deepcopy(encoder), **options)
+            folds = cross_validate(
+                data, chosen, chosen.split.folds, encoder=deepcopy(encoder), **options
+            )
         chosen = load_recipe(chosen, {"split.test": 0})
 
     def finish(trained: Model) -> None:
@@ -88,5 +90,7 @@ def train(
 
 def _is_small(data: Dataset, recipe: Recipe) -> bool:
     """Whether this is a small set of measurements, for which the user has chosen no split."""
-    measured = len(data) < SMALL and not any(s.split or s.sticks or s.positions is not None for s in data)
+    measured = len(data) < SMALL and not any(
+        s.split or s.sticks or s.positions is not None for s in data
+    )
     return measured and recipe.split.method == "auto" and len(fold_numbers(data, 4)) > 3

@@ -49,7 +49,11 @@ class RunFolder:
     def _check_free(self) -> None:
         if self.resume and self.overwrite:
             raise InputError("a run cannot both resume and be overwritten")
-        if self.resume and self.model.exists() and not (self.checkpoint.exists() or self._is_regressor()):
+        if (
+            self.resume
+            and self.model.exists()
+            and not (self.checkpoint.exists() or self._is_regressor())
+        ):
             raise InputError(f"{self.path} has a finished model, but no checkpoint to resume from")
         used = any(not path.name.startswith(".") for path in self.path.glob("*"))
         if used and not (self.overwrite or (self.resume and self.recipe.exists())):
@@ -63,7 +67,10 @@ class RunFolder:
             each.model_dump(mode="json", exclude={"name", "description"})
             for each in (load_recipe(self.recipe), recipe)
         )
-        old, new = ({k: v if isinstance(v, dict) else {"": v} for k, v in each.items()} for each in (old, new))
+        old, new = (
+            {k: v if isinstance(v, dict) else {"": v} for k, v in each.items()}
+            for each in (old, new)
+        )
         changed = [
             f"{section}.{key}"
             for section in old

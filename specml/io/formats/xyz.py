@@ -24,9 +24,16 @@ _ID = re.compile(r'(?:^|\s)(id|name)=(?:"([^"]*)"|(\S+))', re.IGNORECASE)
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Sample]:
-    frames = (replace(_parse(frame, options), place=f"{path}, line {n}") for n, frame in _frames(path))
+    frames = (
+        replace(_parse(frame, options), place=f"{path}, line {n}") for n, frame in _frames(path)
+    )
+    return named_if_alone(frames, path)
+
+
+def named_if_alone(frames: Iterator[Sample], path: Path) -> Iterator[Sample]:
+    """A file of one structure names it."""
     first = list(islice(frames, 2))
-    if len(first) == 1:  # a file of one molecule is named after it
+    if len(first) == 1:
         first = [replace(first[0], id=first[0].id or uncompressed(path).stem)]
     yield from first
     yield from frames

@@ -24,13 +24,19 @@ class GaussianProcess(Regressor):
 
     def check(self, count: int, width: int) -> None:
         if count > MOST:
-            raise InputError(f"gpr takes up to {MOST:,} molecules, not {count:,}: use krr or xgboost")
+            raise InputError(
+                f"gpr takes up to {MOST:,} molecules, not {count:,}: use krr or xgboost"
+            )
 
     def fit_one(self, x: np.ndarray, y: np.ndarray) -> dict[str, Any]:
         library = require("sklearn.gaussian_process", "dyes")
         parts, length = library.kernels, float(np.sqrt(2 * x.var(0).sum())) or 1.0
         bounds = (length / 100, length * 100)
-        shape = parts.Matern(length, bounds, 1.5) if self.kernel == "matern" else parts.RBF(length, bounds)
+        shape = (
+            parts.Matern(length, bounds, 1.5)
+            if self.kernel == "matern"
+            else parts.RBF(length, bounds)
+        )
         kernel = parts.ConstantKernel(1, (1e-2, 1e3)) * shape + parts.WhiteKernel(0.05, (1e-3, 10))
         with warnings.catch_warnings(action="ignore"):  # of a size that ends at its bound
             process = library.GaussianProcessRegressor(kernel).fit(x, y)
@@ -55,7 +61,9 @@ class SupportVectors(Regressor):
 
     def fit_one(self, x: np.ndarray, y: np.ndarray) -> dict[str, Any]:
         sigma = float(np.sqrt(x.var(0).sum())) or 1.0
-        machine = require("sklearn.svm", "dyes").SVR(C=self.c, epsilon=self.epsilon, gamma=0.5 / sigma**2)
+        machine = require("sklearn.svm", "dyes").SVR(
+            C=self.c, epsilon=self.epsilon, gamma=0.5 / sigma**2
+        )
         error = inner_error(machine, x, y)
         machine.fit(x, y)
         fitted = {"x": machine.support_vectors_, "coefficients": machine.dual_coef_[0]}

@@ -62,7 +62,9 @@ class KernelRidge(Regressor):
                 factor = cho_factor(part, overwrite_a=True, check_finite=False)
             except LinAlgError:
                 raise InputError("the kernel is singular: raise regressor.regularisation") from None
-            coefficients[np.ix_(rows, columns)] = cho_solve(factor, y[np.ix_(rows, columns)], check_finite=False)
+            coefficients[np.ix_(rows, columns)] = cho_solve(
+                factor, y[np.ix_(rows, columns)], check_finite=False
+            )
         return {
             "x": x,
             "coefficients": coefficients,

@@ -84,5 +84,7 @@ class XGBoost(Trees):
         for tree in saved["learner"]["gradient_booster"]["model"]["trees"]:
             # A leaf's condition is its value, and XGBoost goes left only if x is strictly less.
             conditions = np.array(tree["split_conditions"], np.float32)
-            links = (np.array(tree[k]) for k in ("left_children", "right_children", "split_indices"))
+            links = (
+                np.array(tree[k]) for k in ("left_children", "right_children", "split_indices")
+            )
             yield *links, np.nextafter(conditions, np.float32(-np.inf)), conditions

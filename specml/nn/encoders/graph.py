@@ -30,7 +30,11 @@ class Graph(nn.Module):
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
         atoms, bonds, conditions = self.inputs(batch)
         atoms = [self.embedding(batch["numbers"]), atoms, conditions[batch["molecule"]]]
-        return torch.cat(atoms, 1), torch.stack(layers.both_ways(batch["pairs"])), bonds.repeat(2, 1)
+        return (
+            torch.cat(atoms, 1),
+            torch.stack(layers.both_ways(batch["pairs"])),
+            bonds.repeat(2, 1),
+        )
 
 
 @ENCODERS.register("attentivefp")

@@ -34,7 +34,9 @@ class SoapMLP(nn.Module):
         self.layers = nn.Sequential()
         for a, b in pairwise([inputs["vector"], *[hidden] * layers]):
             norm = nn.BatchNorm1d(b) if batch_norm else nn.Identity()
-            self.layers.extend([nn.Linear(a, b), norm, ACTIVATIONS[activation](), nn.Dropout(dropout)])
+            self.layers.extend(
+                [nn.Linear(a, b), norm, ACTIVATIONS[activation](), nn.Dropout(dropout)]
+            )
 
     def forward(self, batch: Batch) -> Tensor:
         return self.layers(self.standardise(batch))

@@ -1,10 +1,8 @@
 """An infrared spectrum from a learned harmonic force field. docs/infrared.md gives the method."""
 
-import numpy as np
 import torch
 from pydantic import PositiveInt
 from torch import Tensor, nn
-from torch.nn import functional
 
 from specml.errors import InputError
 from specml.nn import layers
@@ -78,7 +76,9 @@ class ForceFieldHead(nn.Module):
         bays = Groups(batch["contacts"], batch["contact_count"], sizes, weights)
         views = particles[bays.members[:, [[0, 2], [2, 0]]]].flatten(2)
         kinds = batch["contact_kinds"][:, None].expand(-1, 2, -1)
-        touching = contacts.blocks(self.contact(torch.cat([views, kinds], 2)), batch["contact_bearings"], kinds)
+        touching = contacts.blocks(
+            self.contact(torch.cat([views, kinds], 2)), batch["contact_bearings"], kinds
+        )
 
         modes = []
         for kind, axes in enumerate((2, 1)):  # in the plane, and out of it
@@ -139,7 +139,11 @@ def _with_resonance(
     rows, weights = bonds.coordinates(2)
     polarisabilities = batch["polarisabilities"].split([n * n for n in counts])
     for matrix, stretch, row, pi in zip(
-        matrices, (stretches * weights).split(counts), rows.split(counts), polarisabilities, strict=True
+        matrices,
+        (stretches * weights).split(counts),
+        rows.split(counts),
+        polarisabilities,
+        strict=True,
     ):
         wilson = matrix.new_zeros(len(row), len(matrix)).scatter_add(1, row, stretch)
         softened.append(matrix.addmm(wilson.T, pi.view(len(row), len(row)) @ wilson, alpha=-1))

@@ -24,7 +24,9 @@ def blocks(learned: Tensor, bearings: Tensor, kinds: Tensor) -> tuple[Tensor, Te
 
     same = own[..., [0, 2, 2, 1]].view(-1, 2, 2, 2)
     mean = across.mean(1)
-    other = torch.stack([mean[:, 0], across[:, 0, 2], across[:, 1, 2], mean[:, 1]], 1).view(-1, 2, 2)
+    other = torch.stack([mean[:, 0], across[:, 0, 2], across[:, 1, 2], mean[:, 1]], 1).view(
+        -1, 2, 2
+    )
     flat = torch.cat([torch.cat([same[:, 0], other], 2), torch.cat([other.mT, same[:, 1]], 2)], 1)
     upright = own[..., 3].diag_embed() + mean[:, 3, None, None] * (1 - torch.eye(2).to(learned))
     return wilson.mT @ flat @ wilson, apart.T @ upright @ apart

@@ -37,11 +37,18 @@ class Units(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         one = torch.eye(9)
-        spread = torch.stack([one[view][[0, 1, 5], None, :, None] * one[view][:, None] for view in _IN_PLANE])
+        spread = torch.stack(
+            [one[view][[0, 1, 5], None, :, None] * one[view][:, None] for view in _IN_PLANE]
+        )
         steps = torch.tensor([0.5] + [0.25] * 4 + [0.2] * 4)
         spread = spread.flatten(1, 2) * steps[:, None] * steps
-        turns = [torch.tensor(v).sign()[:, None] * torch.eye(3)[[abs(n) - 1 for n in v]] for v in _OUT_OF_PLANE]
-        wags = torch.stack([turn[[0, 2], None, :, None] * turn[:, None] for turn in turns]).flatten(1, 2)
+        turns = [
+            torch.tensor(v).sign()[:, None] * torch.eye(3)[[abs(n) - 1 for n in v]]
+            for v in _OUT_OF_PLANE
+        ]
+        wags = torch.stack([turn[[0, 2], None, :, None] * turn[:, None] for turn in turns]).flatten(
+            1, 2
+        )
         add_constants(
             self,
             spread=(spread + spread.mT).flatten(0, 1).flatten(1) / 2,
@@ -78,15 +85,22 @@ class Units(nn.Module):
         # A view gives the dipole that its first arm and its bond make on moving, in its own axes.
         bond, arm = 0.03 * charges.view(-1, 4, 2, 5).permute(2, 0, 1, 3)
         frames = self.axes[..., None] * torch.stack([along[:, 0], across[:, 0]], 1)[:, None]
-        bond_flat, arm_flat = (frames.mT @ x[..., :4].view(-1, 4, 2, 2) @ frames for x in (bond, arm))
+        bond_flat, arm_flat = (
+            frames.mT @ x[..., :4].view(-1, 4, 2, 2) @ frames for x in (bond, arm)
+        )
         radial = along[:, 1:, :, None] * along[:, 1:, None]
-        arm_flat = arm_flat + capped[..., None, None] * (0.02 * torch.eye(2).to(radial) - 0.09 * radial)
+        arm_flat = arm_flat + capped[..., None, None] * (
+            0.02 * torch.eye(2).to(radial) - 0.09 * radial
+        )
         ends = self.axes[:, 0]
         flat = torch.cat([(ends[:, None, None] * bond_flat).sum(1, keepdim=True), arm_flat], 1)
         upright = torch.cat([bond[..., 4] @ ends[:, None], arm[..., 4] + 0.06 * capped], 1)
         return (
             (wilson.mT @ constants @ wilson, bending.mT @ stiffness @ bending),
-            ((self.incidence.T @ flat.flatten(2)).view(-1, 12, 2), (upright @ self.incidence)[..., None]),
+            (
+                (self.incidence.T @ flat.flatten(2)).view(-1, 12, 2),
+                (upright @ self.incidence)[..., None],
+            ),
             stretches[:, 0],
         )
 

@@ -1,0 +1,68 @@
+"""The XML of the NASA Ames PAH IR Spectroscopic Database, theoretical or experimental."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from specml.data.sample import MEASURED, Sample
+from specml.errors import InputError
+from specml.files import lines
+from specml.io.columns import ReadOptions
+from specml.spectra import Sticks
+
+SUFFIXES = (".xml",)
+
+
+def read(path: Path, options: ReadOptions) -> Iterator[Sample]:
+    from xml.etree.ElementTree import XMLPullParser
+
+    parser: Any = XMLPullParser(("start", "end"))
+    database = None
+    for line in lines(path):
+        parser.feed(line)
+        for event, element in parser.read_events():
+            if database is None:
+                if not element.tag.endswith("pahdatabase"):
+                    raise InputError(f"{path} is XML, but not PAHdb's")
+                database = element.get("database", "")
+            elif event == "end" and element.tag.endswith("specie"):
+                sample = Sample(element.get("uid", ""), f"{path}, uid {element.get('uid')}")
+                try:
+                    yield _species(element, sample, database == "experimental")
+                except (ValueError, TypeError) as error:
+                    yield sample.rejected(error)
+                element.clear()
+    parser.close()
+
+
+def _species(element: Any, sample: Sample, measured: bool) -> Sample:
+    def column(parent: str, name: str) -> np.ndarray:
+        return np.array([float(e.text) for e in element.iterfind(f"{{*}}{parent}/*/{{*}}{name}")])
+
+    if not len(numbers := column("geometry", "type").astype(int)):
+        raise InputError("it has no geometry")
+    frequencies = element.findall("{*}transitions/*/{*}frequency")
+    unscaled = column("transitions", "frequency") / [float(f.get("scale", 1)) for f in frequencies]
+    if not len(unscaled) or unscaled.min() < 0:
+        raise InputError("it has no transitions, or an imaginary one")
+    comments = [(c.get("type"), c.text or "") for c in element.iterfind("{*}comments/*")]
+    method = re.sub("^(RO|R|U)", "", element.findtext("{*}method", ""))
+    basis = re.search(r"#\s*\S+?/(\S+)", " ".join(text for _, text in comments))
+    names = {"name": text.strip() for kind, text in comments[::-1] if kind == "name"}
+    return replace(
+        sample,
+        numbers=numbers,
+        positions=np.column_stack([column("geometry", axis) for axis in "xyz"]),
+        charge=int(element.findtext("{*}charge", "0")),
+        level=MEASURED
+        if measured
+        else f"{method}/{basis[1].upper()} in vacuum"
+        if basis
+        else method,
+        columns={"formula": element.findtext("{*}formula", "")} | names,
+        sticks=Sticks(unscaled, column("transitions", "intensity"), kind="vibrational"),
+    )
