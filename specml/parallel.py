@@ -26,14 +26,12 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def in_order(
-    submit: Callable[..., Any], function: Callable[[T], R], items: Iterable[T], ahead: int
-) -> Iterator[R]:
-    """`map` through an executor's `submit`, reading only a little way ahead."""
+def in_order(submit: Callable[[T], Any], items: Iterable[T], ahead: int) -> Iterator[Any]:
+    """The results of the futures that `submit` makes, reading only a little way ahead."""
     running: deque[Any] = deque()
     try:
         for item in items:
-            running.append(submit(function, item))
+            running.append(submit(item))
             if len(running) > ahead:
                 yield running.popleft().result()
         while running:
@@ -47,7 +45,7 @@ def in_threads(function: Callable[[T], R], items: Iterable[T], threads: int = 0)
     """`map` on every core, for work that releases the interpreter lock."""
     threads = threads or cores()
     with ThreadPoolExecutor(threads) as pool:
-        yield from in_order(pool.submit, function, items, 2 * threads)
+        yield from in_order(lambda item: pool.submit(function, item), items, 2 * threads)
 
 
 def in_processes(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
@@ -67,7 +65,7 @@ def in_processes(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
 
         one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
         pool = get_reusable_executor(cores(), initializer=_ignore_interrupts, env=one_thread)
-        results = in_order(pool.submit, partial(_each, function), chain(first, tasks), 3 * cores())
+        results = in_order(partial(pool.submit, _each, function), chain(first, tasks), 3 * cores())
         yield from chain.from_iterable(results)
 
 
@@ -114,6 +112,4 @@ def on_cluster(
     with dask_client(scheduler) as client:
         (held,) = client.scatter([shared], broadcast=True, hash=False)
         ahead = 4 * max(1, sum(client.nthreads().values()))
-        yield from in_order(
-            lambda f, x: client.submit(f, held, x, pure=False), function, items, ahead
-        )  # type: ignore[arg-type]
+        yield from in_order(partial(client.submit, function, held, pure=False), items, ahead)

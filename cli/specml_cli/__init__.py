@@ -1,25 +1,15 @@
 """The `specml` command. Each subcommand parses, calls the library and prints."""
 
 import logging
+from importlib import import_module
 from typing import Any
 
 import click
 
 import specml
 from specml.errors import InputError
-from specml_cli import (
-    benchmark,
-    data,
-    evaluate,
-    explain,
-    label,
-    match,
-    models,
-    predict,
-    screen,
-    train,
-    tune,
-)
+
+COMMANDS = "predict train evaluate benchmark tune explain screen match explore label data models"
 
 
 class Commands(click.Group):
@@ -46,17 +36,5 @@ def main() -> None:
     log.setLevel(logging.INFO)
 
 
-for module in (
-    predict,
-    train,
-    evaluate,
-    benchmark,
-    tune,
-    explain,
-    screen,
-    match,
-    label,
-    data,
-    models,
-):
-    main.add_command(module.command)
+for name in COMMANDS.split():
+    main.add_command(import_module(f"specml_cli.{name}").command)

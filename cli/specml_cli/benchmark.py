@@ -70,7 +70,7 @@ def command(
     """Train several recipes on the same split of DATA, and compare them on its test part."""
     from specml.analysis.benchmark import compare
 
-    settings = {"cpu_minutes": cpu_minutes, "epochs": 10_000} if cpu_minutes else {}
+    settings: dict[str, Any] = {"cpu_minutes": cpu_minutes, "epochs": 10_000} if cpu_minutes else {}
     settings |= options.recipe_settings(rest)
     if folds or leave_one_out:
         settings |= {"split.method": "kfold", "split.folds": folds or 10**9}

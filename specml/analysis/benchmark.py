@@ -89,7 +89,9 @@ def compare(
 
 def _usual_values(sweep: str, data: Dataset, recipe: Recipe) -> list[int]:
     if sweep == "training_size":
-        how = recipe.split.model_dump() | {"fold": fold_numbers(data, recipe.split.folds)[0]}
+        how: dict[str, Any] = recipe.split.model_dump() | {
+            "fold": fold_numbers(data, recipe.split.folds)[0]
+        }
         most = len(split(data, **how).train)
         return sorted({max(2, round(most / 2**n)) for n in range(5)})
     return [2**n for n in range(8)] if sweep == "bins" else [2, 5, 10, 20, 30, 50, 80]

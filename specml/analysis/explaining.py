@@ -133,12 +133,13 @@ def _atoms(
         frames.append(
             pd.DataFrame({"id": sample.id, "smiles": smiles, "element": elements} | atoms | totals)
         )
-        caption = f"{sample.title[:40]}\n{name} {totals['prediction']:.4g}; atoms up to ±{np.abs(weights).max():.2g}"
-        drawings.append((smiles, caption, weights))
+        caption = f"{name} {totals['prediction']:.4g}; atoms up to ±{np.abs(weights).max():.3g}"
+        drawings.append((smiles, f"{sample.title[:40]}\n{caption}", weights))
     if out:
         from specml.plotting.molecules import draw_structures
 
-        draw_structures(*zip(*drawings[:DRAWN], strict=True), path=out / "atoms.png")
+        structures, captions, shades = zip(*drawings[:DRAWN], strict=True)
+        draw_structures(structures, captions, shades, out / "atoms.png")
     return pd.concat(frames, ignore_index=True)
 
 

@@ -15,14 +15,16 @@ from specml.errors import InputError
 from specml.io.columns import ReadOptions
 from specml.io.reading import structures
 
-_ACTIVATOR = "[$([OX2H]),$([NX3;!$(N[C,S]=O)]):9]"
-_AMINE = "[NH2;$(Nc):1]"
+_ACTIVATOR = "[$([OX2H]),$([NX3;!$(N[C,S]=O);!$([N+])])]"
+_COUPLING = "[NH2;$(Nc):1].[cH;{}:2]>>[NH0:1]=N[cH0:2]"
+# Of a reaction's steps, the first that applies counts. A diazotised amine attacks para to an amino
+# or hydroxy group, or else beside it: at the α position, in a naphthalene.
 REACTIONS = {
-    # The diazotised amine attacks para to an amino or hydroxy group, or else ortho.
-    "azo-coupling": (
-        f"{_AMINE}.[cH;$(c1aac({_ACTIVATOR.replace(':9', '')})aa1):2]>>[NH0:1]=N[cH0:2]",
-        f"{_AMINE}.[cH;$(c(:a):c{_ACTIVATOR.replace(':9', '')});$(cc[R2]),$(cc([O,N])[cH]):2]>>[NH0:1]=N[cH0:2]",
-    ),
+    "azo-coupling": [
+        _COUPLING.format(f"$(c1aac({_ACTIVATOR})aa1)"),
+        _COUPLING.format(f"$(c([aR2])c{_ACTIVATOR})"),
+        _COUPLING.format(f"$(cc{_ACTIVATOR})"),
+    ]
 }
 
 

@@ -22,7 +22,7 @@ _VALUE = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(\S*)")
 _COUNTS: dict[str, Callable[[Sample], float]] = {
     "atoms": lambda sample: sample.known.atoms,
     "heavy_atoms": lambda sample: sample.known.heavy_atoms,
-    "carbons": lambda sample: formula_of(sample)["C"],
+    "carbons": lambda sample: sample.known.formula["C"],
     "charge": lambda sample: sample.charge,
 }
 
@@ -54,7 +54,7 @@ def query(
     ]
     if formula:
         wanted = parse_formula(formula)
-        tests.insert(0, lambda sample: formula_of(sample) == wanted)
+        tests.insert(0, lambda sample: sample.known.formula == wanted)
     if elements:
         allowed = set(parse_formula(re.sub(r"[\s,]+", " ", elements)))
         tests.insert(0, lambda sample: {SYMBOLS[z] for z in sample.known.elements} <= allowed)
@@ -164,10 +164,6 @@ def parse_formula(text: str) -> Counter[str]:
     ):
         raise InputError(f"{text!r} is not a formula, or a list of elements")
     return sum((Counter({symbol: int(count or 1)}) for symbol, count in terms), Counter())
-
-
-def formula_of(sample: Sample) -> Counter[str]:
-    return Counter(re.findall(r"\[([A-Z][a-z]?)", sample.known.skeleton))
 
 
 def _has_group(smarts: str) -> Test:

@@ -1,6 +1,5 @@
 """The tables and figures of a benchmark."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -74,8 +73,7 @@ class Runs:
     def by_carbon_count(self) -> pd.DataFrame:
         frames = []
         for name, run in zip(self.names, self.runs, strict=True):
-            skeletons = [sample.known.skeleton for sample in run.comparison.samples]
-            carbons = np.array([len(re.findall(r"\[C]", skeleton)) for skeleton in skeletons])
+            carbons = np.array([sample.known.formula["C"] for sample in run.comparison.samples])
             width = CARBONS if np.ptp(carbons) > 4 * CARBONS else 1
             groups = pd.DataFrame(run.comparison.errors()).groupby(carbons // width * width)
             frame = groups.mean().assign(molecules=groups.size(), model=name)

@@ -67,8 +67,9 @@ def screen(
     if not 0 <= window[0] < window[1]:
         raise InputError(f"the window must run upwards, not from {window[0]:g} to {window[1]:g}")
     low, high = sorted(convert(window, unit, "nm"))
-    parts = [model.molecules.get(part, []) for part in ("train", "val", "inherited")]
-    trained = set(np.concatenate(parts, dtype=np.int64, casting="unsafe").tolist())
+    trained = {
+        h for part, hashes in model.molecules.items() if part != "test" for h in hashes.tolist()
+    }
     counts: Counter[str] = Counter()
     seen: set[int] = set()
     kept = pd.DataFrame()

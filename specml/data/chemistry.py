@@ -60,7 +60,7 @@ def parse_smiles(smiles: str) -> Chem.Mol:
 
 def molecule_of(sample: Sample) -> Chem.Mol:
     """The bond graph. Coordinates that no closed shell fits give one with single bonds."""
-    return parse_smiles(sample.smiles or sample.known.skeleton)
+    return parse_smiles(sample.smiles or sample.known.connectivity)
 
 
 @lru_cache(4)

@@ -40,6 +40,7 @@ class Prediction:
     tensor: np.ndarray | None = None  # [rows, 6, points], in the frame of the input's coordinates
     scalars: dict[str, np.ndarray] = field(default_factory=dict)  # NAME and NAME_std
     labels: dict[str, np.ndarray] = field(default_factory=dict)  # texts, and molecules from 1
+    novelty: np.ndarray | None = None  # [rows], 1 for a typical validation molecule
     frequency_scale: float = 1.0  # that was applied to the model's own axis
     line_width: float = 0.0  # eV
     level: str = ""  # of theory of the training data
@@ -75,7 +76,7 @@ class Prediction:
         first = batches[0]
         changes = {
             name: rule([getattr(batch, name) for batch in batches])
-            for name in ("samples", "status", "messages", "spectrum_std", "tensor")
+            for name in ("samples", "status", "messages", "spectrum_std", "tensor", "novelty")
             if getattr(first, name) is not None
         }
         changes["scalars"] = {n: rule([b.scalars[n] for b in batches]) for n in first.scalars}
@@ -185,14 +186,11 @@ class Prediction:
                 return draw_site_energies({"predicted": self.scalars}, path)
             shown = self.take(np.flatnonzero(np.array(self.status) != "error")[:MAX_PLOTTED])
             return draw_scalars([sample.title for sample in shown.samples], shown.scalars, path)
-        unit = unit or (None if quantity else self.usual_unit)
         rows = [row for row, status in enumerate(self.status) if status != "error"][:MAX_PLOTTED]
         if not rows:
             raise InputError("no molecule has a spectrum to plot")
         shown = self[: rows[-1] + 1]
-        mean, std = (shown.view(unit, quantity, part) for part in ("average", "std"))
-        if self.spectrum and mean.quantity == self.spectrum.quantity:
-            mean, std = shown.without_tails(mean), shown.without_tails(std)
+        mean, std = shown.for_plots(unit, quantity)
         panels = [
             Panel(
                 title=shown.samples[row].title,
@@ -205,6 +203,14 @@ class Prediction:
             for row in rows
         ]
         return draw_spectra(panels, self.caption, path)
+
+    def for_plots(self, unit: str | None = None, quantity: str | None = None) -> list[Spectrum]:
+        """The spectra and their deviations, in the usual unit unless one is given, without tails.
+        """
+        unit = unit or (None if quantity else self.usual_unit)
+        views = [self.view(unit, quantity, part) for part in ("average", "std")]
+        own = views[0].quantity == self._component("average").quantity
+        return [self.without_tails(view) if own else view for view in views]
 
     @property
     def usual_unit(self) -> str | None:

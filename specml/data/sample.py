@@ -1,6 +1,8 @@
 """One molecule, with everything that is known about it."""
 
 import math
+import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
@@ -33,6 +35,15 @@ class Facts:
     heavy_atoms: int
     fragments: int
     radical: bool
+
+    @property
+    def connectivity(self) -> str:
+        """The skeleton as a SMILES that implies no further hydrogens."""
+        return re.sub(r"\[(\w+)]|([A-Z][a-z]?)", r"[\1\2]", self.skeleton)
+
+    @property
+    def formula(self) -> Counter[str]:
+        return Counter(re.findall(r"[A-Z][a-z]?", self.skeleton))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,5 @@
-"""An instrument's x and y as a spectrum: in absorbance, clipped at zero, and masked if saturated."""
+"""An instrument's x and y as a spectrum: in absorbance, clipped at zero, and masked if saturated.
+"""
 
 import re
 from pathlib import Path
@@ -10,7 +11,7 @@ from specml.errors import InputError
 from specml.files import uncompressed
 from specml.io.columns import ReadOptions
 from specml.spectra import Grid, Spectrum
-from specml.spectra.spectrum import QUANTITIES, parse_quantity
+from specml.spectra.spectrum import DENSITIES, parse_quantity
 from specml.spectra.units import parse_unit
 
 SATURATED = 3.0  # absorbance: less than a thousandth of the light arrives
@@ -26,8 +27,8 @@ _KINDS = {  # the first that fits
     "percent": r"%\s?t|t\w*\W*%",
     "transmittance": r"transm|(?<![\w/])t\b",
     "log_epsilon": r"log\w*\W*(eps|ε)",
+    **{name: name for name in (*DENSITIES, "per_bin", "cross_section")},
     "epsilon": r"epsilon|ε|molar|extinction",
-    **{name: name for name in QUANTITIES[:-1]},
     "absorbance": r"abs|(?<![\w/])(a|au|od)\b|arbitrary",
 }
 

@@ -25,7 +25,8 @@ class Program:
     read_modes: Callable[[str], Sticks]
 
     def read(self, text: str, targets: bool, vibrations: bool) -> Sample:
-        """With `vibrations`, a file that has both kinds gives its modes, and else its last result."""
+        """With `vibrations`, a file that has both kinds gives its modes, and else its last result.
+        """
         if not targets:
             return self.structure(text)
         if self.finished not in text[-2000:]:
@@ -75,4 +76,4 @@ def excitations(energies: np.ndarray, strengths: np.ndarray, dipoles: np.ndarray
 
 def _same_shape(a: Sample, b: Sample) -> bool:
     radii = [np.linalg.norm(x - x.mean(0), axis=1) for x in (a.geometry[1], b.geometry[1])]
-    return radii[0].shape == radii[1].shape and np.allclose(*radii, atol=0.01)
+    return radii[0].shape == radii[1].shape and np.allclose(radii[0], radii[1], atol=0.01)

@@ -34,7 +34,7 @@ def samples(frame: pd.DataFrame, path: Path) -> Iterator[Sample]:
     values, faults = numbers(frame[indices + columns])
     counts = values[:, : len(indices)]
     for row in np.flatnonzero(~((counts >= 1) & (counts % 1 == 0)).all(1)):
-        faults.setdefault(row, "molecules are counted in whole numbers from 1")
+        faults.setdefault(int(row), "molecules are counted in whole numbers from 1")
     keys = frame.get("id", frame.get("name", pd.Series("", frame.index)))
     for name, rows in keys.groupby(keys, sort=False).indices.items():
         bad = [row for row in rows if row in faults]

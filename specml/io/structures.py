@@ -23,7 +23,7 @@ def _one_line(text: str) -> str:
 
 
 def _smiles(sample: Sample, file: TextIO) -> None:
-    file.write(f"{sample.smiles or sample.known.skeleton} {_one_line(sample.id)}\n")
+    file.write(f"{sample.smiles or sample.known.connectivity} {_one_line(sample.id)}\n")
 
 
 def _xyz(sample: Sample, file: TextIO) -> None:

@@ -28,7 +28,8 @@ def write(
     quantity: str | None = None,
     component: str = "average",
 ) -> None:
-    """Write a data set (HDF5, structures or a table) or predictions (a table or JCAMP-DX), by the suffix.
+    """Write a data set (HDF5, structures or a table) or predictions (a table or JCAMP-DX), by the
+    suffix.
 
     Batches of predictions are written as they come. The options are those of `Prediction.view`.
     """

@@ -46,7 +46,8 @@ def label(
 
     Calling it again resumes: finished molecules are kept, and failed ones are tried again.
     `method` is `tddft`, with PySCF, or `almo-eda`, with CP2K, for boxes of water.
-    `charge` and `cell` are for structures that state none. `scheduler` is the address of a Dask cluster.
+    `charge` and `cell` are for structures that state none. `scheduler` is the address of a Dask
+    cluster.
     """
     theory: Method | AlmoEda
     if method == "almo-eda":

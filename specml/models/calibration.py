@@ -1,4 +1,5 @@
-"""Scale a model's error bars, so that its intervals cover as many validation values as they claim."""
+"""Scale a model's error bars, so that its intervals cover as many validation values as they claim.
+"""
 
 from statistics import NormalDist
 
@@ -8,6 +9,7 @@ import torch
 from specml.models.model import Model, relative_uncertainty
 from specml.models.scoring import Comparison
 
+FAMILIAR = 0.98  # the share of validation molecules whose novelty is within the domain
 UNUSUAL = 1.5  # times the uncertainty that 99% of validation molecules stay under
 
 
@@ -27,6 +29,8 @@ def calibrate(model: Model, validation: Comparison) -> None:
         predicted[f"{name}_std"] *= factor
         with torch.no_grad():
             model.network.calibration[column] *= float(factor)
+    if "novelty" in predicted:
+        model.card.domain.novelty = float(np.quantile(predicted["novelty"], FAMILIAR))
     if model.targets.grid:
         model.card.domain.uncertainty = UNUSUAL * float(
             np.quantile(relative_uncertainty(predicted), 0.99)

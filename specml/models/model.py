@@ -52,6 +52,7 @@ class Card(BaseModel):
     targets: Targets
     domain: Domain
     features: list[str] = []  # the descriptors that were selected, best first
+    pretrained: "Card | None" = None  # of the frozen network that a regressor builds on
     level: str = ""  # of theory of the training data
     scores: dict[str, Any] = {}
     provenance: dict[str, Any] = {}  # free text and figures: the data, its credit, the command
@@ -68,14 +69,15 @@ class Model:
         recipe, outputs = self.recipe, self.targets.outputs
         representation = self.featurizer.representation
         if not recipe.encoder:
-            return Regression(recipe, outputs, representation.vector)
+            source = Model(self.card.pretrained).network if self.card.pretrained else None
+            return Regression(recipe, outputs, representation.vector, source)
         if encoder is None:
             if recipe.encoder.name == OWN_ENCODER:
                 raise InputError("this model has an encoder of your own: pass it as `encoder=`")
             options = REPRESENTATIONS.options(recipe.representation) | representation.widths
             encoder = ENCODERS.build(recipe.encoder, Inputs(options, self.card.domain.elements))
         head = HEADS.build(recipe.head, encoder, outputs) if outputs.grid else None
-        return Network(encoder, head, outputs, recipe.readout)
+        return Network(encoder, head, outputs, recipe.readout, recipe.landmarks)
 
     def __repr__(self) -> str:
         return f"Model({self.recipe.name}, {self.parameters:,} parameters, for {self.card.domain})"
@@ -191,6 +193,7 @@ class Model:
                 if "pair_features" in self.featurizer.representation.widths
                 else {}
             )
+            shapes |= {"novelty": []} if self.recipe.landmarks else {}
             return {name: np.zeros((0, *shape), np.float32) for name, shape in shapes.items()}
         representation, device = self.featurizer.representation, self.network.mean.device
         batch, results = representation.collate(molecules), []
@@ -292,6 +295,7 @@ class Model:
             tensor=spectra["tensor"].values if "tensor" in spectra else None,
             scalars=scalars,
             labels=labels,
+            novelty=outputs.get("novelty"),
             line_width=targets.line.to("eV").fwhm if targets.line else 0.0,
             level=self.card.level,
             frequency_scale=scale,

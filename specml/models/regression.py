@@ -9,10 +9,12 @@ from torch import Tensor
 
 from specml.data.sample import Features
 from specml.errors import InputError
+from specml.models.pretrained import Pretrained
 from specml.models.regressors import Estimate, Regressor
 from specml.models.selection import select
 from specml.nn.heads import Outputs
 from specml.nn.layers import Batch
+from specml.nn.network import Network
 from specml.nn.predictor import Predictor
 from specml.recipes import REGRESSORS, Recipe
 
@@ -21,16 +23,20 @@ REMOTE = 8.0  # standard deviations at which a descriptor is clipped
 
 
 class Regression(Predictor):
-    """It learns standardised scalars, and spectra over the scale that a molecule's size suggests."""
+    """It learns standardised scalars, and spectra over the scale that a molecule's size suggests.
+    """
 
-    def __init__(self, recipe: Recipe, outputs: Outputs, vector: str) -> None:
+    def __init__(
+        self, recipe: Recipe, outputs: Outputs, vector: str, source: Predictor | None = None
+    ) -> None:
         super().__init__(outputs)
         assert recipe.regressor
         self.regressor: Regressor = REGRESSORS.build(recipe.regressor)
         self.selection, self.vector = recipe.selection, vector
+        self.pretrained = Pretrained(source, vector) if isinstance(source, Network) else None
         if outputs.grid and not self.regressor.takes_spectra:
             raise InputError(
-                f"{recipe.regressor.name} learns scalars only: use krr, or set target.spectrum=false"
+                f"{recipe.regressor.name} learns scalars only: use krr, or target.spectrum=false"
             )
 
     @property
@@ -56,7 +62,7 @@ class Regression(Predictor):
         targets = [(batch["scalars"] - self.mean[1:]) / self.deviation[1:]]
         if self.outputs.grid:
             targets.append((batch["spectrum"] - batch.get("baseline", 0)) / self._scale(batch))
-        x, y, chosen = batch[self.vector].numpy(), torch.cat(targets, 1).double().numpy(), []
+        x, y, chosen = self._inputs(batch, fit=True), torch.cat(targets, 1).double().numpy(), []
         if self.selection:
             known = np.flatnonzero(np.isnan(x).mean(0) < 0.1)
             filled = np.where(np.isnan(x[:, known]), np.nanmean(x[:, known], 0, float), x[:, known])
@@ -69,11 +75,17 @@ class Regression(Predictor):
                 raise InputError("no descriptor varies among the training molecules")
             chosen = known[best]
             self._keep({"centre": mean[best], "spread": spread[best], "chosen": chosen})
+        self.regressor.check(len(x), len(chosen) or x.shape[1])
         self._keep(self.regressor.fit(self.standardised(x), y))
         if not (names and self.selection):
             return []
         self._keep({"chosen": np.arange(len(chosen))})
         return [names[column] for column in chosen]
+
+    def _inputs(self, batch: Batch, fit: bool = False) -> np.ndarray:
+        return (
+            (self.pretrained(batch, fit) if self.pretrained else batch[self.vector]).cpu().numpy()
+        )
 
     def _keep(self, arrays: Features) -> None:
         for name, array in arrays.items():
@@ -91,7 +103,7 @@ class Regression(Predictor):
         return self.regressor.predict(self.fitted, self.standardised(x))
 
     def forward(self, batch: Batch) -> Batch:
-        estimates = self.estimate(batch[self.vector].cpu().numpy())
+        estimates = self.estimate(self._inputs(batch))
         values, stds = (torch.from_numpy(array).to(self.mean) for array in estimates)
         count = len(self.outputs.scalars)
         predicted = {

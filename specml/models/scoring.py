@@ -94,6 +94,7 @@ class Comparison:
             "spectrum": prediction.spectrum.values if prediction.spectrum else None,
             "spectrum_std": prediction.spectrum_std,
             "tensor": prediction.tensor,
+            "novelty": prediction.novelty,
         }
         self.predicted |= {k: v[good].astype(float) for k, v in spectra.items() if v is not None}
         self.baseline = self._baseline()
@@ -181,7 +182,8 @@ class Comparison:
     def _in_regions(self, metric: str, spectra: np.ndarray) -> dict[str, np.ndarray]:
         targets, pair = self.model.targets, (np.nan_to_num(spectra), self.reference["spectrum"])
         measure = partial(distances.compare, metric)
-        values, present = distances.in_regions(measure, *map(torch.from_numpy, pair), targets.cuts)
+        own, reference = map(torch.from_numpy, pair)
+        values, present = distances.in_regions(measure, own, reference, targets.cuts)
         rows = torch.where(present, values, torch.nan).numpy()
         return {f"{metric}_{name}": row for name, row in zip(targets.regions, rows, strict=False)}
 

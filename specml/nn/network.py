@@ -9,10 +9,12 @@ from torch.nn import functional
 from specml.nn.encoders import Encoding
 from specml.nn.heads import Outputs
 from specml.nn.layers import Batch, mlp, zeroed
+from specml.nn.novelty import Novelty
 from specml.nn.predictor import Predictor
 
 HIDDEN = 64
 SCALAR_DOUBT, SPECTRUM_DOUBT = 0.3, 0.1  # relative error bars before any training
+WIDENING = 1.25  # the power of novelty by which error bars grow
 BANDS = 32  # a spectrum's uncertainty varies smoothly, over this many knots
 
 
@@ -46,6 +48,7 @@ class Network(Predictor):
         head: nn.Module | None,
         outputs: Outputs,
         readout: Sequence[int] = (HIDDEN,),
+        landmarks: int = 0,
     ) -> None:
         super().__init__(outputs)
         self.encoder, self.head = encoder, head
@@ -54,11 +57,17 @@ class Network(Predictor):
         self.absolute = getattr(head, "is_absolute", False)
         self.regressor = zeroed(mlp(width, *readout, count))
         self.doubt = zeroed(mlp(width + BANDS * bool(head), HIDDEN, BANDS + count - 1))
+        self.novelty = Novelty(encoder.width, landmarks) if landmarks else None
         self.correction = Correction(len(outputs.grid or ())) if outputs.baseline else None
 
     def forward(self, batch: Batch) -> Batch:
+        return self.decode(self.encode(batch), batch)
+
+    def encode(self, batch: Batch) -> Encoding:
         encoding = self.encoder(batch)
-        encoding = encoding if isinstance(encoding, Encoding) else Encoding(encoding)
+        return encoding if isinstance(encoding, Encoding) else Encoding(encoding)
+
+    def decode(self, encoding: Encoding, batch: Batch) -> Batch:
         predicted = self.head(encoding, batch) if self.head else {}
         clues = [encoding.molecules, *([predicted.pop("clues")] if "clues" in predicted else [])]
         values = self.regressor(torch.cat(clues, 1)).float() * self.deviation
@@ -78,6 +87,9 @@ class Network(Predictor):
         # The doubts watch the rest of the network without steering it.
         doubts = self.doubt(torch.cat(clues, 1).detach()).float().clamp(-8, 8)
         doubts = doubts.exp() * self.calibration[[0] * BANDS + list(range(1, len(self.mean)))]
+        if self.novelty:
+            predicted["novelty"] = self.novelty(encoding.molecules.detach())
+            doubts = doubts * predicted["novelty"][:, None] ** WIDENING
         predicted["scalars_std"] = SCALAR_DOUBT * self.deviation[1:] * doubts[:, BANDS:]
         if self.head:
             spectrum = predicted["spectrum"].detach()

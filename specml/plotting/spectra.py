@@ -40,12 +40,11 @@ def axis_labels(spectrum: Spectrum) -> tuple[str, str]:
     return f"{kind} ({unit})", f"{name} per {unit}" if spectrum.quantity in DENSITIES else name
 
 
-def infrared_habits(axes: Axes, grid: Grid) -> None:
+def infrared_limits(grid: Grid) -> tuple[float, float] | None:
     """Wavenumbers descend, and µm stop where astronomers' bands do."""
-    if grid.is_infrared and grid.unit == "cm-1":
-        axes.set_xlim(min(grid.points[-1], 4000), grid.points[0])
-    elif grid.is_infrared and grid.unit == "µm":
-        axes.set_xlim(max(grid.points[0], 2.5), min(grid.points[-1], 20))
+    first, last = grid.points[[0, -1]]
+    usual = {"cm-1": (min(last, 4000), first), "µm": (max(first, 2.5), min(last, 20))}
+    return usual.get(grid.unit) if grid.is_infrared else None
 
 
 def draw_spectra(panels: list[Panel], caption: str, path: PathLike | None = None) -> Figure:
@@ -75,7 +74,7 @@ def _draw(axes: Axes, panel: Panel) -> None:
     energies = grid.points_in("eV")
     lowest = np.fmax(energies.min(), min(0.9 * panel.onset, 0.9 * energies.max()))
     axes.set_xlim(*sorted(convert([lowest, energies.max()], "eV", grid.unit)))
-    infrared_habits(axes, grid)
+    axes.set_xlim(infrared_limits(grid))
     if panel.continuum < energies.max():
         span = convert([max(panel.continuum, lowest), energies.max()], "eV", grid.unit)
         axes.axvspan(*span, color=GREY, alpha=0.15, lw=0, label="above the ionisation threshold")

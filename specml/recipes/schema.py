@@ -107,6 +107,8 @@ class Recipe(Section):
     encoder: Part | None = None
     head: Part = Part(name="softmax")
     readout: list[PositiveInt] = [64]
+    landmarks: int = Field(0, ge=0, le=100_000)
+    pretrained: str | None = None
     regressor: Part | None = None
     selection: SelectionSettings | None = None
     target: TargetSettings = TargetSettings()

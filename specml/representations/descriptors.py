@@ -27,7 +27,8 @@ class Descriptors(Representation):
     """`vector`, whose entries are `names`. One that is undefined for a molecule is NaN.
 
     `columns` are the user's own. `quantum` adds orbital and excitation energies, and `solvent`, the
-    one to assume where none is given, adds its dielectric constant. Left open, each follows the data.
+    one to assume where none is given, adds its dielectric constant. Left open, each follows the
+    data.
     """
 
     atoms_per_batch = 10_000
@@ -140,4 +141,8 @@ def _huckel(only: tuple[str, ...]) -> Calculator:
     return HUCKEL, compute
 
 
-_SETS = {"rdkit": _rdkit, "mordred": _mordred, "huckel": _huckel}
+_SETS: dict[str, Callable[[tuple[str, ...]], Calculator]] = {
+    "rdkit": _rdkit,
+    "mordred": _mordred,
+    "huckel": _huckel,
+}

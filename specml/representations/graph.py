@@ -10,6 +10,7 @@ from specml.data.sample import Features, Sample
 from specml.recipes import REPRESENTATIONS
 from specml.representations import huckel, sheet
 from specml.representations.base import Representation
+from specml.representations.ecfp import Ecfp
 from specml.representations.solvent import WIDTH, solvent_vector, usual_solvent
 
 RING_SIZES = 6  # three to seven atoms, and larger
@@ -129,3 +130,11 @@ class BondGraph(Representation):
                 "polarisabilities": system.polarisabilities(pairs[flat]).ravel(),
             }
         return features
+
+
+@REPRESENTATIONS.register("bond-graph+ecfp")
+class GraphAndCounts(BondGraph):
+    """With the `vector` of `ecfp`, for a regressor that builds on a pretrained network."""
+
+    def __call__(self, sample: Sample) -> Features:
+        return super().__call__(sample) | {"vector": Ecfp()(sample)["vector"]}

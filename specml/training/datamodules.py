@@ -21,6 +21,7 @@ from specml.errors import InputError
 from specml.files import PathLike
 from specml.models.domain import Domain
 from specml.models.features import Featurizer
+from specml.models.loading import load
 from specml.models.model import Card, Model, fingerprints
 from specml.models.targets import Targets
 from specml.nn import distances, rotation
@@ -31,6 +32,7 @@ from specml.representations.base import Representation
 from specml.representations.density import Density
 from specml.representations.geometry import Geometry
 from specml.representations.water import Waters
+from specml.training.fine_tuning import build_on
 
 log = logging.getLogger(__name__)
 LOOKED_AT = 4000  # examples from which the inputs are standardised
@@ -79,10 +81,11 @@ class SpectraDataModule(lightning.LightningDataModule):
     def examples_of(self, sample: Sample, features: Features) -> Iterator[Features]:
         yield features
 
-    def whole(self, step: int = 1) -> Batch:
-        """The training examples, or every so many of them, as one batch."""
-        indices = range(0, len(self.examples("train")), step)
-        return _Batches(self.examples("train").__getitem__, self.featurizer.representation)[indices]
+    def whole(self, most: int = 10**9, part: str = "train") -> Batch:
+        """A part's examples as one batch, thinned evenly to `most`."""
+        examples = self.examples(part)
+        indices = np.linspace(0, len(examples) - 1, min(most, len(examples))).astype(int).tolist()
+        return _Batches(lambda n: self.fetch(examples[n]), self.featurizer.representation)[indices]
 
     def new_model(self, encoder: nn.Module | None = None) -> Model:
         """A fresh model for the recipe, scaled to the training data."""
@@ -112,6 +115,8 @@ class SpectraDataModule(lightning.LightningDataModule):
             domain=self.domain.model_copy(update={"traits": traits}),
             level="; ".join(sorted({sample.level for sample in self.split.train.headers()} - {""})),
         )
+        source = load(recipe.pretrained) if recipe.pretrained else None
+        card.pretrained = source.card if source else None
         torch.manual_seed(recipe.training.seed)
         model = Model(card, encoder)
         model.molecules = {name: fingerprints(part) for name, part in self.split._asdict().items()}
@@ -121,9 +126,11 @@ class SpectraDataModule(lightning.LightningDataModule):
             raise InputError(f"{largest.where}: {error}")
         model.network.standardise(sizes, spectra, scalars, recipe.training.loss)
         if inputs := [each for each in model.network.modules() if isinstance(each, Standardise)]:
-            batch = self.whole(len(examples) // LOOKED_AT + 1)
+            batch = self.whole(LOOKED_AT)
             for each in inputs:
                 each.fit(batch)
+        if source:
+            build_on(model, source)
         return model
 
     def keep(self, example: Features) -> Features:
@@ -224,11 +231,11 @@ class SiteDataModule(SpectraDataModule):
 
     def examples_of(self, sample: Sample, features: Features) -> Iterator[Features]:
         whole = features | self.featurizer.representation.site_targets(sample, features)
-        if len(whole["scalars"]) != len(whole["numbers"]):
+        if (count := len(whole["numbers"])) != len(whole["scalars"]):
             raise InputError(
-                f"it holds {len(whole['numbers'])} waters, but has targets for {len(whole['scalars'])}"
+                f"it holds {count} waters, but has targets for {len(whole['scalars'])}"
             )
-        for row in range(len(whole["numbers"])):
+        for row in range(count):
             yield {name: array[row : row + 1] for name, array in whole.items()}
 
 

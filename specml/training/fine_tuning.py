@@ -30,7 +30,25 @@ def inherit(model: Model, source: Model) -> None:
         new.doubt.load_state_dict(old.doubt.state_dict())
         for name in ("mean", "deviation", "size_power"):
             getattr(new, name).copy_(getattr(old, name))
-    if old.outputs == new.outputs:  # what the source learned from is no fair test of this model
-        known = [hashes for part, hashes in source.molecules.items() if part != "test"]
-        model.molecules["inherited"] = np.unique(np.concatenate([np.zeros(0, np.int64), *known]))
+    if old.outputs == new.outputs:
+        _remember(model, source)
     model.card.provenance["fine_tuned_from"] = source.recipe.name
+
+
+def build_on(model: Model, source: Model) -> None:
+    """Give a regressor the weights of the frozen network whose encoding it takes."""
+    own, needed = (each.featurizer.representation.widths for each in (model, source))
+    frozen = getattr(model.network, "pretrained", None)
+    if not (frozen and source.targets.scalars and needed and needed.items() <= own.items()):
+        raise InputError(
+            "`pretrained` needs a regressor, and a network of scalars whose representation is part "
+            "of the recipe's"
+        )
+    frozen.network.load_state_dict(source.network.state_dict())
+    _remember(model, source)
+
+
+def _remember(model: Model, source: Model) -> None:
+    """What the source learned from is no fair test of this model."""
+    known = [hashes for part, hashes in source.molecules.items() if part != "test"]
+    model.molecules["inherited"] = np.unique(np.concatenate([np.zeros(0, np.int64), *known]))

@@ -12,6 +12,7 @@ from typing import Any
 
 import lightning
 import numpy as np
+import torch
 from lightning.pytorch.callbacks import EarlyStopping, ModelCheckpoint, TQDMProgressBar
 from lightning.pytorch.loggers import CSVLogger, TensorBoardLogger
 from lightning.pytorch.strategies import DDPStrategy
@@ -28,6 +29,7 @@ from specml.models.loading import load
 from specml.models.model import Model
 from specml.models.regression import Regression
 from specml.models.scoring import Comparison, evaluate
+from specml.nn.network import Network
 from specml.recipes import Recipe
 from specml.training.callbacks import AtomicCheckpoints, EpochLines, KeepBest
 from specml.training.datamodules import SpectraDataModule
@@ -49,7 +51,8 @@ def fit(
     finish: Callable[[Model], None] = lambda model: None,
     **hardware: Any,
 ) -> Model:
-    """`source` is a model to fine-tune, and `finish` is called on the new one before it is saved."""
+    """`source` is a model to fine-tune, and `finish` is called on the new one before it is saved.
+    """
     datamodule = SpectraDataModule.for_recipe(data, recipe)
     if recipe.encoder and not datamodule.split.val:
         raise InputError("a network needs a validation split: raise split.val")
@@ -68,6 +71,7 @@ def fit(
             trainer.fit(module, datamodule, ckpt_path=checkpoint, weights_only=True)
             record = {"epochs": trainer.current_epoch, "best_epoch": best.best["epoch"]}
             record |= {"seconds": module.seconds, "cpu_seconds": module.cpu_seconds}
+            _fit_novelty(module.network, datamodule)
         else:
             record = _fit_regressor(model, datamodule)
 
@@ -87,6 +91,13 @@ def fit(
     if folder:
         rank_zero_only(model.save)(folder.model)
     return model
+
+
+@torch.no_grad()
+def _fit_novelty(network: Network, data: SpectraDataModule) -> None:
+    if network.novelty:
+        batches = data.whole(len(network.novelty.landmarks)), data.whole(1000, "val")
+        network.novelty.fit(*(network.eval().encode(batch).molecules for batch in batches))
 
 
 def _fit_regressor(model: Model, data: SpectraDataModule) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from specml.errors import InputError, some
 from specml.io.reading import report_rejected
 from specml.models.features import Featurizer
 from specml.models.targets import Targets
-from specml.recipes import Recipe
+from specml.recipes import REGRESSORS, Recipe
 
 log = logging.getLogger(__name__)
 POSSIBLE = (100, 3000)  # nm, for an absorption maximum
@@ -28,6 +28,10 @@ def usable(data: Dataset, recipe: Recipe, skip_bad: bool = False) -> Dataset:
     Rows that are marked for testing are never judged.
     """
     featurizer = Featurizer(recipe)
+    if recipe.regressor:
+        taken = recipe.split.train_size or len(data) * (1 - recipe.split.test - recipe.split.val)
+        width = featurizer.representation.widths.get(featurizer.representation.vector, 0)
+        REGRESSORS.build(recipe.regressor).check(int(min(taken, len(data))), width)
     prepared = featurizer.prepared(data)
     samples = [] if prepared is data else prepared.rejected
     if prepared:

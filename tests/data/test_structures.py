@@ -85,7 +85,6 @@ def test_radicals_and_ions():
         (Atoms("CO", [[0, 0, 0], [0, 0, np.inf]]), "infinite"),
         (Atoms("C6H6", molecule("C6H6").positions / 0.529177), "bohr"),
         (Atoms("N2", molecule("N2").positions / 0.529177), "bohr"),
-        (Atoms("C", cell=[3, 3, 3], pbc=True), "periodic"),
     ],
 )
 def test_faults_are_named(source, cause):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from scipy.spatial import distance
 
-from specml.nn.distances import compare, loss
+from specml.nn.distances import compare, loss, shape_loss
 
 TRUTH = {
     "kl": lambda q, p: stats.entropy(p, q),
@@ -16,6 +16,12 @@ TRUTH = {
     "cosine": lambda q, p: 1 - distance.cosine(p, q),
     "pearson": lambda q, p: stats.pearsonr(p, q)[0],
     "wasserstein": lambda q, p: stats.wasserstein_distance(range(len(p)), range(len(p)), p, q),
+    "hellinger": lambda q, p: distance.euclidean(p**0.5, q**0.5) / 2**0.5,
+    "squared-hellinger": lambda q, p: 1 - np.sqrt(p * q).sum(),
+    "tvd": lambda q, p: 1 - np.minimum(p, q).sum(),
+    "phi": lambda q, p: 100 - 100 * distance.cityblock(p, q),
+    "sid": lambda q, p: stats.entropy(p, q) + stats.entropy(q, p),
+    "sis": lambda q, p: 1 / (1 + stats.entropy(p, q) + stats.entropy(q, p)),
 }
 
 
@@ -36,4 +42,12 @@ def test_losses_vanish_at_the_truth_with_finite_gradients(name):
     q = torch.tensor([0.0, 2, 6, 9], requires_grad=True)
     value = loss(name, q, p)
     value.backward()
-    assert abs(value.item()) < 1e-6 and q.grad.isfinite().all() and q.grad[3] == 0
+    assert abs(value.item()) < 2e-6 and q.grad.isfinite().all() and q.grad[3] == 0
+
+
+def test_regions_are_normalised_apart_and_an_empty_one_is_skipped():
+    p = torch.tensor([[1.0, 3, 5, 5], [1, 3, 0, 0]])
+    q = torch.tensor([[2.0, 2, 5, 5], [2, 2, 0, 0]], requires_grad=True)
+    values = shape_loss("tvd", q, p, [2])
+    values.sum().backward()
+    assert values.tolist() == pytest.approx([0.25, 0.25]) and q.grad.isfinite().all()

@@ -17,11 +17,17 @@ from specml.models.domain import Domain
 from specml.models.model import Card, Model
 from specml.models.targets import Targets
 from specml.nn.rotation import turn_tensor
-from specml.recipes import ENCODERS
+from specml.recipes import ENCODERS, REPRESENTATIONS
 
 ROTATION = Rotation.from_rotvec([0.3, -1.1, 0.7]).as_matrix()
 SHRUNK = {"density-cnn-paper": {"layers": 3, "kernel": 3, "base": 2}}
-CASES = [(name, "softmax") for name in ENCODERS] + [("painn", "hamiltonian")]
+# Encoders of periodic boxes have the same checks in tests/representations/test_water.py.
+CASES = [
+    (name, "softmax")
+    for name in ENCODERS
+    if not REPRESENTATIONS[ENCODERS[name].representation].per_site
+]
+CASES += [("painn", "hamiltonian"), ("painn", "atom-sum")]
 
 
 @pytest.fixture(scope="module", params=CASES, ids="-".join)
@@ -37,7 +43,7 @@ def model(request, tiny):
     made = Model(
         Card(
             recipe=recipe,
-            targets=Targets.choose(recipe.target, tiny),
+            targets=Targets.choose(recipe, tiny),
             domain=Domain.of(tiny.headers()),
         )
     )
@@ -80,7 +86,7 @@ def geometric(model):
 
 @pytest.fixture
 def spatial(model):
-    if model.recipe.representation.name == "fingerprint":
+    if model.recipe.representation.name in ("fingerprint", "ecfp", "bond-graph"):
         pytest.skip("a bond graph has no distances")
     return model
 

@@ -38,7 +38,7 @@ def test_default_grid():
     assert ELECTRONIC_GRID.for_display("nm").labels[::698] == ["102 nm", "800 nm"]
 
 
-@pytest.mark.parametrize("points", [[1], [1, 1], [2, 1], [-1, 0], [1, np.inf]])
+@pytest.mark.parametrize("points", [[], [1, 1], [2, 1], [-1, 0], [1, np.inf]])
 def test_bad_grids(points):
     with pytest.raises(InputError, match="grid"):
         Grid(points, "nm")

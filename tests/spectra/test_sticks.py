@@ -54,3 +54,11 @@ def test_bins_are_closed_on_the_right():
 def test_a_line_needs_a_width():
     with pytest.raises(InputError, match="positive"):
         LineShape()
+
+
+def test_knuths_rule_finds_the_steps_of_a_density():
+    from specml.spectra.sticks import knuth_width
+
+    rng = np.random.default_rng(0)
+    steps = rng.choice(8, 20_000, p=np.array([1, 5, 2, 8, 1, 6, 3, 4]) / 30)
+    assert knuth_width(steps + rng.random(len(steps))) == pytest.approx(1, 1e-2)

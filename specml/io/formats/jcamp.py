@@ -69,9 +69,8 @@ def _points(block: dict[str, str]) -> tuple[np.ndarray, np.ndarray]:
     x_factor, y_factor = (float(block.get(f"{axis}FACTOR", "1").replace(",", ".")) for axis in "XY")
     if "++" in form:
         y = decode(table)
-        x = np.linspace(
-            *(float(block[end].replace(",", ".")) for end in ("FIRSTX", "LASTX")), len(y)
-        )
+        first, last = (float(block[end].replace(",", ".")) for end in ("FIRSTX", "LASTX"))
+        x = np.linspace(first, last, len(y))
     else:
         cells = re.split(r"[\s,;]+", table.replace("?", "nan").strip(" \n;"))
         x, y = np.array(cells, float).reshape(-1, 2).T

@@ -52,7 +52,7 @@ def _species(element: Any, sample: Sample, measured: bool) -> Sample:
     comments = [(c.get("type"), c.text or "") for c in element.iterfind("{*}comments/*")]
     method = re.sub("^(RO|R|U)", "", element.findtext("{*}method", ""))
     basis = re.search(r"#\s*\S+?/(\S+)", " ".join(text for _, text in comments))
-    names = {"name": text.strip() for kind, text in comments[::-1] if kind == "name"}
+    name = next((text.strip() for kind, text in comments if kind == "name"), "")
     return replace(
         sample,
         numbers=numbers,
@@ -63,6 +63,6 @@ def _species(element: Any, sample: Sample, measured: bool) -> Sample:
         else f"{method}/{basis[1].upper()} in vacuum"
         if basis
         else method,
-        columns={"formula": element.findtext("{*}formula", "")} | names,
+        columns={"formula": element.findtext("{*}formula", ""), "name": name},
         sticks=Sticks(unscaled, column("transitions", "intensity"), kind="vibrational"),
     )

@@ -24,7 +24,7 @@ class Regressor:
 
     def fit(self, x: np.ndarray, y: np.ndarray) -> Features:
         """`x` [molecules, features] and `y` [molecules, targets], in which NaN is a mask."""
-        fitted = {}
+        fitted: Features = {}
         for column, values in enumerate(y.T):
             known = ~np.isnan(values)
             own = self.fit_one(x[known], values[known])

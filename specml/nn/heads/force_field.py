@@ -80,11 +80,14 @@ class ForceFieldHead(nn.Module):
             self.contact(torch.cat([views, kinds], 2)), batch["contact_bearings"], kinds
         )
 
-        modes = []
+        modes: list[Tensor] = []
         for kind, axes in enumerate((2, 1)):  # in the plane, and out of it
             lengths = (axes * sizes).tolist()
             flat = bonds.matrices(constants[kind], axes) + bays.matrices(touching[kind], axes)
-            matrices = [m.view(n, n) for m, n in zip(flat.split([n * n for n in lengths]), lengths)]
+            matrices = [
+                m.view(n, n)
+                for m, n in zip(flat.split([n * n for n in lengths]), lengths, strict=True)
+            ]
             if axes == 2:
                 matrices = _with_resonance(matrices, stretches, bonds, batch)
             columns = bonds.vectors(dipoles[kind], axes), traits[kind].repeat_interleave(axes, 0)
