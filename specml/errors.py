@@ -32,6 +32,6 @@ def require(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ImportError as error:
         raise InputError(
-            f"this needs {module}, which is not installed: in the specml folder, "
-            f'run pip install ".[{extra}]"'
+            f"this needs {module.split('.')[0]}, which is not installed: "
+            f'run pip install "specml[{extra}]"'
         ) from error

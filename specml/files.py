@@ -45,10 +45,14 @@ def content(path: PathLike) -> bytes:
     with xopen(path, "rb", threads=0) as file:
         data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
-        raise InputError(
-            f"{path} is larger than the limit of {MAX_BYTES // 2**20:,} MB for its format"
-        )
+        raise too_large(path)
     return data
+
+
+def too_large(path: PathLike) -> InputError:
+    return InputError(
+        f"{path} unpacks to more than the limit of {MAX_BYTES // 2**20} MB for its format"
+    )
 
 
 def whole_text(path: PathLike) -> str:

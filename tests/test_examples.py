@@ -1,10 +1,12 @@
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+from specml_cli import main
 
 import specml
 from specml.labeling.calculation import calculate
@@ -43,3 +45,29 @@ def test_the_shipped_model_is_accurate_on_held_out_everyday_molecules(uv):
     assert (
         scores["seen_in_training"] == 0 and scores["pearson"] > 0.97 and scores["alpha_r2"] > 0.97
     )
+
+
+def blocks(page, language):
+    text = (EXAMPLES.parent / page).read_text(encoding="utf-8")
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+
+
+def test_the_tutorial_and_the_api_page_run(cli, tmp_path):
+    (tmp_path / "examples").symlink_to(EXAMPLES)
+    for line in "".join(blocks("docs/tutorial.md", "sh")).replace("\\\n", "").splitlines():
+        cli(*shlex.split(line)[1:])
+    for code in blocks("docs/api.md", "python") + blocks("README.md", "python"):
+        exec(code, {})
+    assert {"blue.png", "ice.png", "mine.specml"} < {p.name for p in (tmp_path / "demo").iterdir()}
+
+
+def test_every_command_has_a_page():
+    assert set(main.commands) == {p.stem for p in (EXAMPLES.parent / "docs/commands").iterdir()}
+
+
+def test_the_water_example_finds_ice_fully_bonded(tmp_path):
+    command = [sys.executable, EXAMPLES / "water_in_a_framework.py", EXAMPLES / "water.extxyz"]
+    output = subprocess.run(
+        command, cwd=tmp_path, capture_output=True, text=True, check=True
+    ).stdout
+    assert "64 waters" in output and "100% have two" in output

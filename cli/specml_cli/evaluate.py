@@ -45,10 +45,17 @@ def command(
     from specml.models.scoring import held_out
 
     loaded = specml.load(model)
-    chosen = held_out(loaded, options.read(data, rest), split)
-    scores = (
-        specml.write_report(loaded, chosen, report) if report else specml.evaluate(loaded, chosen)
-    )
+    whole = loaded.featurizer.prepared(options.read(data, rest))
+    scores = loaded.card.scores.get("cross_validation")
+    if scores and not (split or report) and loaded.used(whole, "train").all():
+        click.echo("The model learned from all of these: this is its cross-validation.", err=True)
+    else:
+        chosen = held_out(loaded, whole, split)
+        scores = (
+            specml.write_report(loaded, chosen, report)
+            if report
+            else specml.evaluate(loaded, chosen)
+        )
     click.echo(json.dumps(scores, indent=2) if as_json else score_table(scores))
     if seen := scores["seen_in_training"]:
         click.echo(

@@ -1,43 +1,40 @@
-"""Time the shipped models on held-out molecules: a cold command, and the Python API once loaded.
+"""Time a shipped model through the command and through Python, on molecules that it never saw.
 
-python examples/benchmarks/prediction_speed.py qm7.h5
+python examples/benchmarks/prediction_speed.py MODEL TABLE COUNT...
+
+The table's SMILES are drawn with a fixed seed, and repeat if there are too few. Without a model, it
+times `import torch` and `specml --help`.
 """
 
-import subprocess
 import sys
-import time
-from dataclasses import replace
+import tempfile
 from pathlib import Path
+
+import pandas as pd
+from timing import SPECML, command, seconds
 
 import specml
 
+if len(sys.argv) == 1:
+    for words in ([sys.executable, "-c", "import torch"], [*SPECML, "--help"]):
+        print(f"{words[-1]}: {min(command(*words)[0] for _ in range(5)):.2f} s")
+    sys.exit()
 
-def seconds(function, *arguments, **options):
-    start = time.perf_counter()
-    function(*arguments, **options)
-    return time.perf_counter() - start
-
-
-small = list(specml.read(sys.argv[1]).subset("test")[::4])
-everyday = list(specml.read(Path(__file__).parents[1] / "data/everyday.h5").subset("test"))
-cases = [
-    ("uv", "QM7 geometries", small),
-    ("uv", "QM7 SMILES", [sample.smiles for sample in small]),
-    ("uv", "everyday geometries", everyday),
-    ("uv", "everyday SMILES", [sample.smiles for sample in everyday]),
-    ("uv-density", "QM7 densities", small),
-    ("uv-density", "QM7 geometries", [replace(sample, density=None) for sample in small[::20]]),
-    ("uv-solution", "everyday SMILES", [sample.smiles for sample in everyday] * 20),
-]
-for name, kind, inputs in cases:
-    model = specml.load(name)
-    model.predict(inputs[:1])
-    print(
-        f"{name}, {kind}: {1000 * seconds(model.predict, inputs) / len(inputs):.1f} ms a molecule"
-    )
-commands = {"import torch": ["-c", "import torch"], "specml --help": ["-m", "specml_cli", "--help"]}
-for name in specml.list_models():
-    commands[f"one {name} prediction"] = ["-m", "specml_cli", "predict", "C=CC=O", "-m", name]
-for title, command in commands.items():
-    took = seconds(subprocess.run, [sys.executable, *command], check=True, capture_output=True)
-    print(f"{title}: {took:.2f} s")
+name, path, *counts = sys.argv[1:]
+smiles, model = pd.read_csv(path)["smiles"], specml.load(name)
+with tempfile.TemporaryDirectory() as folder:
+    given, result = Path(folder) / "in.smi", Path(folder) / "out.parquet"
+    for count in map(int, counts):
+        chosen = smiles.sample(count, replace=count > len(smiles), random_state=0).tolist()
+        given.write_text("\n".join(chosen))
+        output = [] if count == 1 else ["-o", result]
+        runs = (
+            command(*SPECML, "predict", given, "-m", name, *output)
+            for _ in range(1 + 2 * (count == 1))
+        )
+        took, memory = min(runs)
+        line = f"{name}, {count:,}: the command {took:.2f} s and {memory:.0f} MB"
+        if count <= 1000:
+            model.predict(chosen[:1])
+            line += f", Python {seconds(model.predict, chosen):.3f} s"
+        print(line, flush=True)

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import torch
+from numpy.typing import ArrayLike
 
 from specml.data.prediction import Prediction
 from specml.errors import InputError
@@ -64,21 +65,10 @@ def match(
     shifts = shift + (np.linspace(-max_shift, max_shift, STEPS) if max_shift else np.zeros(1))
     sign, frames, best = (-1 if distances.is_similarity(metric) else 1), [], []
     for batch in model.stream(candidates, **options):
-        reference, tried = compared(measured, batch, shifts)
-        scores = distances.compare(
-            metric,
-            torch.tensor(tried).nan_to_num(),
-            torch.tensor(reference.values).expand(tried.shape),
-        ).numpy()
-        choice, rows = (sign * scores).argmin(0), np.arange(len(batch))
-        scores = np.where(np.array(batch.status) == "error", np.nan, scores[choice, rows])
+        reference, spectra, scores, moved = fit(measured, batch, metric, shifts)
         table = batch.without_spectra().to_frame().drop(columns=list(batch.scalars))
-        frames.append(table.assign(**{metric: scores, "shift": shifts[choice].round(6)}))
-        best += [
-            (sign * scores[row], tried[choice[row], row])
-            for row in rows
-            if np.isfinite(scores[row])
-        ]
+        frames.append(table.assign(**{metric: scores, "shift": moved.round(6)}))
+        best += [pair for pair in zip(sign * scores, spectra, strict=True) if np.isfinite(pair[0])]
         best = sorted(best, key=lambda pair: pair[0])[:SHOWN]
     if not best:
         raise InputError(
@@ -91,6 +81,25 @@ def match(
     return Match(
         table, replace(reference, values=np.array([reference.values, *(v for _, v in best)]))
     )
+
+
+class Fit(NamedTuple):
+    reference: Spectrum
+    spectra: np.ndarray  # [rows, points], each at its best shift
+    scores: np.ndarray
+    shifts: np.ndarray
+
+
+def fit(
+    measured: Spectrum, batch: Prediction, metric: str = "pearson", shifts: ArrayLike = (0,)
+) -> Fit:
+    reference, tried = _compared(measured, batch, shifts := np.array(shifts, float))
+    references = torch.tensor(reference.values).expand(tried.shape)
+    scores = distances.compare(metric, torch.tensor(tried).nan_to_num(), references).numpy()
+    scores[:, np.array(batch.status) == "error"] = np.nan
+    choice = scores.argmax(0) if distances.is_similarity(metric) else scores.argmin(0)
+    rows = np.arange(len(batch))
+    return Fit(reference, tried[choice, rows], scores[choice, rows], shifts[choice])
 
 
 def read_spectrum(path: PathLike, unit: str | None = None, quantity: str | None = None) -> Spectrum:
@@ -111,7 +120,7 @@ def suitable_model(grid: Grid) -> str:
     return "xuv" if wavelengths.max() < 130 else "uv" if wavelengths.min() < 185 else "uv-solution"
 
 
-def compared(
+def _compared(
     measured: Spectrum, batch: Prediction, shifts: np.ndarray
 ) -> tuple[Spectrum, np.ndarray]:
     """The measured spectrum at the model's resolution, and predictions [shifts, rows, points].

@@ -11,12 +11,11 @@ from rdkit import Chem, rdBase
 from rdkit.Chem import rdDetermineBonds
 
 from specml.data.elements import SYMBOLS
-from specml.data.sample import Facts, Sample
+from specml.data.sample import MAX_BOX_ATOMS, Facts, Sample
 from specml.errors import InputError
 from specml.spectra.units import ANGSTROM_PER_BOHR
 
 MAX_ATOMS = 1000
-MAX_BOX_ATOMS = 10_000_000
 MAX_SMILES = 10_000  # characters
 FARTHEST = 100_000  # Å from the origin
 OVERLAP = 0.55  # Å: the shortest real bond, in H2, is 0.74

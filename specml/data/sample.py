@@ -14,6 +14,7 @@ from specml.spectra import Spectrum, Sticks
 from specml.spectra.units import EV_PER_HARTREE
 
 DERIVED_SCALARS = ("lowest_excitation", "optical_gap", "homo_lumo_gap", "ionisation_threshold")
+MAX_BOX_ATOMS = 10_000_000
 BRIGHT = 0.01  # the oscillator strength from which a state sets the optical gap
 FORCE_FIELD = "force field"  # in the `geometry` column
 WAVELENGTH_NAME = r"(lambda|λ|l).?(max|abs)|wavelength|(?<![a-z])nm\b"  # a column, in lower case

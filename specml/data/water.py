@@ -33,15 +33,15 @@ def only_water(sample: Sample) -> Sample:
 
     bonds = nearest(positions[hydrogens], positions[heavy], cell, 1, 2.2)
     lengths, carriers = bonds.distances[:, 0], heavy[bonds.indices[:, 0]]
-    if 1.6 < np.median(lengths) < 2.2:
+    if 1.6 < (typical := np.median(lengths)) < 2.2:
         raise InputError("no hydrogen is bonded: the coordinates look like bohr, but must be Å")
-    if np.median(lengths) < 0.6:
+    if typical < 0.6:
         raise InputError("the atoms overlap: the coordinates look like nm or fractions, not Å")
     if lengths.min() < 0.5:
         raise InputError(f"atom {hydrogens[lengths.argmin()] + 1} overlaps another")
     bonded = lengths < LONGEST_OH
     is_water = (numbers == 8) & (np.bincount(carriers[bonded], minlength=len(numbers)) == 2)
-    for element in np.intersect1d(numbers[~is_water & (numbers > 1)], list(COVALENT)):
+    for element in COVALENT.keys() & set(numbers[~is_water & (numbers > 1)].tolist()):
         others = positions[~is_water & (numbers == element)]
         attached = nearest(positions[is_water], others, cell, 1, COVALENT[element])
         is_water[is_water] = np.isinf(attached.distances[:, 0])

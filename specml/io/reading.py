@@ -255,7 +255,7 @@ def _names_a_file(text: str) -> bool:
     """A mistyped file name is an error of its own, not an invalid SMILES."""
     if not text.strip() or len(text) > 250:
         return False
-    return os.path.exists(text) or suffix(text) in _formats()  # noqa: PTH110 (never raises)
+    return os.path.exists(text) or ("." in text and suffix(text) in _formats())  # noqa: PTH110 (never raises)
 
 
 def _reader(path: Path) -> ModuleType | None:

@@ -7,13 +7,14 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
 
 from specml.data.sample import parse_number
 from specml.errors import InputError
-from specml.files import lines, seekable, suffix
+from specml.files import MAX_BYTES, lines, seekable, suffix, too_large
 from specml.progress import batched
 from specml.spectra.grid import parse_label
 
@@ -85,7 +86,10 @@ def _sheet_rows(path: Path) -> Iterator[Row]:
         scores = [_header_score(cells) for _, cells in islice(rows(sheet), HEAD)]
         return any(any(score) for score in scores), bool(scores)
 
-    book = load_workbook(seekable(path), read_only=True, data_only=True)
+    with ZipFile(source := seekable(path)) as archive:
+        if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:
+            raise too_large(path)
+    book = load_workbook(source, read_only=True, data_only=True)
     yield from rows(max(book.worksheets, key=promise))
     book.close()
 

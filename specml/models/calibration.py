@@ -6,6 +6,7 @@ from statistics import NormalDist
 import numpy as np
 import torch
 
+from specml.data.dataset import Dataset
 from specml.models.model import Model, relative_uncertainty
 from specml.models.scoring import Comparison
 
@@ -13,8 +14,9 @@ FAMILIAR = 0.98  # the share of validation molecules whose novelty is within the
 UNUSUAL = 1.5  # times the uncertainty that 99% of validation molecules stay under
 
 
-def calibrate(model: Model, validation: Comparison) -> None:
-    """The comparison's own error bars are scaled too."""
+def calibrate(model: Model, data: Dataset | Comparison) -> None:
+    """A comparison's own error bars are scaled too."""
+    validation = data if isinstance(data, Comparison) else Comparison(model, data)
     coverage = model.recipe.target.coverage
     predicted = validation.predicted
     references = {"spectrum": validation.reference.get("spectrum")}

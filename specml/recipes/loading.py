@@ -14,7 +14,7 @@ from specml.recipes.schema import Recipe, TrainingSettings
 
 DEFAULT_RECIPE = "hamiltonian"
 NAMED = Path(__file__).parent / "named"
-MAX_BASES = 10
+MAX_BASES, MAX_ALIASES = 10, 20
 
 
 def recipe_names() -> list[str]:
@@ -69,7 +69,11 @@ def _resolve(name: str, depth: int = 0) -> dict[str, Any]:
 
 def read_yaml(path: Path) -> dict[str, Any]:
     try:
-        tree = yaml.safe_load("".join(lines(path)))
+        text = "".join(lines(path))
+        # Aliases of aliases grow without bound.
+        if sum(isinstance(token, yaml.AliasToken) for token in yaml.scan(text)) > MAX_ALIASES:
+            raise InputError(f"{path} has more aliases than the limit of {MAX_ALIASES}")
+        tree = yaml.safe_load(text)
     except (OSError, UnicodeError, yaml.YAMLError) as error:
         raise InputError(f"{path}: {error}") from None
     if not isinstance(tree, dict):

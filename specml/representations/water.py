@@ -12,9 +12,10 @@ from specml.representations.base import Representation
 
 NEIGHBOURS, REACH = 28, 5.6  # Å between oxygens
 SCREENING, FADE = 1.0, 1.0  # Å: the range of the potential, and of its fading before `REACH`
+TOUCHING = 12  # of those, the nearest, among which partners are sought
 CANDIDATES = 3  # in each role, of which the two strongest are reported
 PAIR_FEATURES = 33
-CHUNK = 4096  # waters at a time, whose arrays then stay in the cache
+CHUNK = 1024  # waters at a time, whose arrays then stay in the cache
 
 
 class Waters(Representation):
@@ -75,16 +76,21 @@ class WaterPairs(Waters):
         found = nearest(waters[:, 0], waters[:, 0], sample.cell, NEIGHBOURS + 1, REACH)
         present, others = np.isfinite(found.distances[:, 1:]), found.indices[:, 1:]
         # Components come first from here on: [3, ...].
-        apart = np.where(present, found.vectors[:, 1:].transpose(2, 0, 1), 2 * REACH).astype("f4")
+        apart = np.where(present, found.vectors[:, 1:].transpose(2, 0, 1), 2 * REACH).astype(
+            "f4", order="C"
+        )
         bonds = (waters[:, 1:] - waters[:, :1]).T.astype("f4", order="C")  # [3, 2, waters]
         chunks = [slice(n, n + CHUNK) for n in range(0, len(waters), CHUNK)]
-        parts = [_surroundings(bonds[..., c], bonds[..., others[c]], apart[:, c]) for c in chunks]
+        parts = [
+            _surroundings(bonds[..., c], bonds.take(others[c], 2), apart[:, c]) for c in chunks
+        ]
         contacts, surroundings = (np.concatenate(each, 1) for each in zip(*parts, strict=True))
 
-        role = present & (contacts < contacts[::-1])  # [2, waters, neighbours]
+        role = present[:, :TOUCHING] & (contacts < contacts[::-1])  # [2, waters, neighbours]
         best = np.where(role, contacts, np.inf).argsort(2)[..., :CANDIDATES]
         own = np.broadcast_to(np.arange(len(waters))[:, None], best.shape[1:])
-        partners, apart = others[own, best], apart[:, own, best]
+        places = own * NEIGHBOURS + best
+        partners, apart = others.take(places), apart.reshape(3, -1).take(places, 1)
         donors, acceptors = np.stack([own, partners[1]]), np.stack([partners[0], own])
         apart[:, 1] *= -1
         features = np.empty((len(waters), 2, CANDIDATES, PAIR_FEATURES), np.float32)
@@ -106,7 +112,7 @@ class WaterPairs(Waters):
 
 
 def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+    return np.einsum("i...,i...->...", a, b)
 
 
 def _length(a: np.ndarray) -> np.ndarray:
@@ -134,6 +140,7 @@ def _surroundings(
     giving, taking, oxygens = _length(to_hydrogens), _length(apart - own), _length(apart)
     between = _length(to_hydrogens[:, None] - own[:, :, None])
     fading = np.clip((REACH - oxygens) / FADE, 0, 1)
+    contacts = np.stack([np.minimum(*each[..., :TOUCHING]) for each in (giving, taking)])
     lone_pairs = _bond_strength(giving)
     rows = [
         lone_pairs.sum(0, keepdims=True),
@@ -142,7 +149,7 @@ def _surroundings(
         *(fading * _crowding(taking), fading * _crowding(between).sum(1)),
         (to_hydrogens * (lone_pairs / giving)).sum(1),
     ]
-    return np.stack([giving.min(0), taking.min(0)]), np.concatenate(rows).sum(2)
+    return contacts, np.concatenate(rows) @ np.ones(NEIGHBOURS, np.float32)
 
 
 def _pair(
@@ -153,8 +160,8 @@ def _pair(
     apart: np.ndarray,
 ) -> np.ndarray:
     """The contact's length first. No feature depends on the order of a water's hydrogens."""
-    giver, taker = bonds[:, :, donors], bonds[:, :, acceptors]
-    around, beyond = surroundings[:, donors], surroundings[:, acceptors]
+    giver, taker = bonds.take(donors, 2), bonds.take(acceptors, 2)
+    around, beyond = surroundings.take(donors, 1), surroundings.take(acceptors, 1)
     swap = _length(apart + taker[:, 1]) < _length(apart + taker[:, 0])
     near, far = np.where(swap, taker[:, ::-1], taker).swapaxes(0, 1)
     bonding, by_oxygens, by_hydrogens = (

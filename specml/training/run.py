@@ -68,12 +68,12 @@ def train(
 
     folds = None
     if devices in (1, "1") and num_nodes == 1 and _is_small(data, chosen):
-        log.info(f"{len(data)} samples are too few to hold some out: scoring by cross-validation")
+        log.info(f"{len(data)} samples are too few to score on one split: using cross-validation")
         if not (folder and resume and folder.model.exists()):
             folds = cross_validate(
                 data, chosen, chosen.split.folds, encoder=deepcopy(encoder), **options
             )
-        chosen = load_recipe(chosen, {"split.test": 0})
+        chosen = chosen if chosen.encoder else load_recipe(chosen, {"split.test": 0})
 
     def finish(trained: Model) -> None:
         if folds:

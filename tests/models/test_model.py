@@ -109,8 +109,10 @@ def test_damaged_and_foreign_model_files(file, tmp_path):
 def test_shipped_models_are_small_documented_and_import_little(name):
     assert (SHIPPED / f"{name}.specml").stat().st_size < 5e6
     assert {"about", "data", "command"} <= set(specml.list_models()[name]["provenance"])
-    code = "import sys, specml; print(*specml.load(sys.argv[1]).predict('CO').status, *sys.modules)"
-    status, *modules = python(code, name).split()
+    code = "import sys, specml; result = specml.load(sys.argv[1]).predict(sys.argv[2])"
+    code += "; print(result.status[0], *sys.modules)"
+    box = Path(__file__).parents[2] / "examples/water.extxyz"
+    status, *modules = python(code, name, str(box) if name == "water-eda" else "CO").split()
     assert status != "error"
     assert not {"lightning", "torch_geometric", "e3nn", "torchmetrics", "sklearn"} & set(modules)
 

@@ -1,16 +1,16 @@
 import pytest
 
 from specml import InputError, load_recipe
-from specml.recipes import ENCODERS, HEADS, REPRESENTATIONS, recipe_names
+from specml.recipes import ENCODERS, HEADS, REGRESSORS, REPRESENTATIONS, recipe_names
 
 
 @pytest.mark.parametrize("name", recipe_names())
 def test_named_recipes_are_valid(name):
     recipe = load_recipe(name)
     assert recipe.name == name and recipe.description
-    for registry in (REPRESENTATIONS, ENCODERS, HEADS):
-        part = getattr(recipe, registry.kind)
-        assert set(part.options) <= set(registry.options(part))
+    for registry in (REPRESENTATIONS, ENCODERS, HEADS, REGRESSORS):
+        if part := getattr(recipe, registry.kind):
+            assert set(part.options) <= set(registry.options(part))
 
 
 def test_changes_apply_in_order(file):

@@ -57,7 +57,9 @@ def _header(path: Path, sample: Sample) -> Sample:
 
 def _voxels(path: Path, skip: int, shape: tuple[int, ...], order: tuple[int, ...]) -> np.ndarray:
     try:
-        values = np.fromstring("".join(islice(lines(path), skip, None)), np.float32, sep=" ")
+        values = np.fromstring(
+            "".join(islice(lines(path), skip, skip + 2 * int(np.prod(shape)))), np.float32, sep=" "
+        )
     except (ValueError, OSError, EOFError) as error:
         raise InputError(f"the voxels of {path.name} cannot be read: {error}") from None
     if len(values) != np.prod(shape) or not np.isfinite(values).all():

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from specml.data.sample import Sample
+from specml.data.sample import MAX_BOX_ATOMS, Sample
 from specml.errors import InputError
 from specml.files import lines, uncompressed
 from specml.io.columns import ReadOptions, annotate
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from ase import Atoms
 
 SUFFIXES = (".xyz", ".extxyz")
+SURPLUS = 10_000  # lines past a frame's count, after which the rest of the file is not trusted
 VACUUM = 20.0  # Å
 _ID = re.compile(r'(?:^|\s)(id|name)=(?:"([^"]*)"|(\S+))', re.IGNORECASE)
 
@@ -76,14 +77,22 @@ def _frames(path: Path) -> Iterator[tuple[int, list[str]]]:
 
     A frame runs up to the next count, so a wrong count spoils no frame but its own.
     """
-    start, frame = 0, list[str]()
+    start, frame, room = 0, list[str](), 0
     for number, line in enumerate(lines(path), 1):
         if line.strip().isdigit() and len(frame) != 1:
             if frame:
                 yield start, frame
-            start, frame = number, [line]
+            start, frame, room = number, [line], int(line) + SURPLUS
+            if int(line) > MAX_BOX_ATOMS:
+                raise InputError(
+                    f"{path}, line {number}: more atoms than the limit of {MAX_BOX_ATOMS:,}"
+                )
         elif frame and (line.strip() or len(frame) == 1):
             frame.append(line)
+            if len(frame) > room:
+                raise InputError(
+                    f"{path}, line {start}: the frame has far more atoms than it announces"
+                )
         elif line.strip():
             raise InputError(f"{path}, line {number}: expected the number of atoms")
     if frame:

@@ -143,6 +143,7 @@ class NeuralFingerprint(nn.Module):
         atoms, edges, _ = self.graph(batch)
         bits = []
         for layer, hashing in zip(self.layers, self.hashes, strict=True):
-            atoms = layer(atoms, edges).sigmoid()
+            with torch.autocast(atoms.device.type, enabled=False):  # which MFConv cannot take
+                atoms = layer(atoms, edges).sigmoid()
             bits.append(hashing(atoms).softmax(1))
         return sum_by(torch.stack(bits).sum(0), batch["molecule"], len(batch["size"]))

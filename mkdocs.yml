@@ -1,0 +1,30 @@
+site_name: specml
+theme: {name: readthedocs, highlightjs: false}
+markdown_extensions:
+  - toc: {slugify: !!python/name:markdown.extensions.toc.slugify_unicode }
+validation: {anchors: warn}
+nav:
+  - index.md
+  - tutorial.md
+  - data.md
+  - Commands:
+      - commands/predict.md
+      - commands/train.md
+      - commands/evaluate.md
+      - commands/benchmark.md
+      - commands/tune.md
+      - commands/explain.md
+      - commands/screen.md
+      - commands/match.md
+      - commands/explore.md
+      - commands/label.md
+      - commands/data.md
+      - commands/models.md
+  - api.md
+  - models.md
+  - recipes.md
+  - Methods: [flagship.md, density.md, infrared.md, kernels.md, dyes.md, water.md]
+  - results.md
+  - performance.md
+  - extending.md
+  - architecture.md
