@@ -18,6 +18,7 @@ from specml.data.dataset import Dataset
 from specml.data.splits import fold_numbers, split
 from specml.files import PathLike
 from specml.io.reading import read
+from specml.models import kernels
 from specml.models.model import Model
 from specml.models.scoring import Comparison
 from specml.recipes import Recipe, load_recipe
@@ -103,14 +104,17 @@ def _speed(model: Model, test: Dataset) -> dict[str, float]:
     chemistry = find_spec("rdkit") and not model.featurizer.representation.needs_density
     fresh = [replace(sample, features={}) if chemistry else sample for sample in test]
     few = [sample for sample in fresh if not model.admission(sample).error][:TIMED]
+    latency = float(np.median([_seconds(model, sample) for sample in few]))
+    fresh = fresh[: max(TIMED, int(10 / latency))]  # about ten seconds' worth
     return {
-        "latency_ms": 1000 * float(np.median([_seconds(model, sample) for sample in few])),
+        "latency_ms": 1000 * latency,
         "molecules_per_s": len(fresh) / _seconds(model, fresh),
         "memory_mb": (4 * model.parameters + _peak_bytes(model, few)) / 1e6,
     }
 
 
 def _seconds(model: Model, inputs: Any) -> float:
+    kernels.forget()
     start = time.perf_counter()
     model.predict(inputs)
     return time.perf_counter() - start

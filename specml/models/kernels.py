@@ -15,6 +15,10 @@ _remembered: dict[tuple[float, int, int], float] = {}  # FCHL values, which fold
 MOST_REMEMBERED = 2_000_000
 
 
+def forget() -> None:
+    _remembered.clear()
+
+
 def _manhattan(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     from scipy.spatial.distance import cdist
 

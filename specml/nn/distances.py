@@ -73,6 +73,7 @@ def shape_loss(name: str, predicted: Tensor, reference: Tensor, cuts: Sequence[i
 
 @DISTANCES.register("kl")
 def kullback_leibler(q: Tensor, p: Tensor, mask: Tensor) -> Tensor:
+    p, q = p.clamp(min=0), q.clamp(min=0)  # a kernel may be allowed negative intensities
     return (p * ((p + TINY) / (q + TINY)).log()).sum(-1)
 
 
@@ -115,7 +116,7 @@ def wasserstein(q: Tensor, p: Tensor, mask: Tensor) -> Tensor:
 
 @DISTANCES.register("squared-hellinger")
 def squared_hellinger(q: Tensor, p: Tensor, mask: Tensor) -> Tensor:
-    return ((p + TINY).sqrt() - (q + TINY).sqrt()).square().sum(-1) / 2
+    return ((p + TINY).sqrt() - (q.clamp(min=0) + TINY).sqrt()).square().sum(-1) / 2
 
 
 @DISTANCES.register("hellinger")

@@ -18,6 +18,7 @@ class Regressor:
     """Subclasses take their options as keyword arguments with defaults."""
 
     takes_spectra = False
+    non_negative = True  # whether its intensities are clipped at zero
 
     def check(self, count: int, width: int) -> None:
         """Refuse a fit that is too large, before any time is spent on it."""

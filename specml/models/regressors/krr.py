@@ -30,9 +30,10 @@ class KernelRidge(Regressor):
         sigma: PositiveFloat | None = None,
         regularisation: PositiveFloat | None = None,
         centre: bool = True,
+        non_negative: bool = True,
     ) -> None:
         self.kernel, self.sigma = kernel, sigma
-        self.regularisation, self.centre = regularisation, centre
+        self.regularisation, self.centre, self.non_negative = regularisation, centre, non_negative
 
     def check(self, count: int, width: int) -> None:
         check_fits(
