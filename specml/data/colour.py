@@ -17,9 +17,13 @@ _COLOURS = {
     800: "green",
     np.inf: "faint (near infrared)",
 }
+UNSURE = 0.2  # a relative deviation at which the interval spans the visible
 WEAK = 2.0  # log ε under which a usual solution shows no colour
 
 
-def colours(wavelengths: np.ndarray, log_epsilon: np.ndarray | None = None) -> np.ndarray:
+def colours(
+    wavelengths: np.ndarray, stds: np.ndarray, log_epsilon: np.ndarray | None = None
+) -> np.ndarray:
     names = np.array([*_COLOURS.values(), ""], object)[np.searchsorted(list(_COLOURS), wavelengths)]
+    names = np.where(stds > UNSURE * wavelengths, "uncertain", names)
     return names if log_epsilon is None else np.where(log_epsilon < WEAK, "colourless", names)

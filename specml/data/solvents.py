@@ -12,19 +12,19 @@ _TABLE = """
 ClCCl 8.93 1.424 dichloromethane|DCM|CH2Cl2|methylene chloride
 C1CCOC1 7.58 1.407 tetrahydrofuran|THF
 CC#N 35.94 1.344 acetonitrile|MeCN|ACN|CH3CN
-ClC(Cl)Cl 4.81 1.446 chloroform|CHCl3|trichloromethane|CDCl3
+ClC(Cl)Cl 4.81 1.446 chloroform|CHCl3|trichloromethane|CDCl3|Chl
 Cc1ccccc1 2.38 1.497 toluene|PhMe|tol
 CO 32.66 1.328 methanol|MeOH|CH3OH
 CCO 24.55 1.361 ethanol|EtOH|C2H5OH
 CS(C)=O 46.45 1.479 dimethyl sulfoxide|DMSO|dimethyl sulphoxide
-O 78.36 1.333 water|H2O|aqueous|D2O
+O 78.36 1.333 water|H2O|aqueous|D2O|Wat
 CN(C)C=O 36.71 1.430 dimethylformamide|DMF|N,N-dimethylformamide
-C1CCCCC1 2.02 1.426 cyclohexane
-CCCCCC 1.88 1.375 hexane|hexanes
+C1CCCCC1 2.02 1.426 cyclohexane|CH
+CCCCCC 1.88 1.375 hexane|hexanes|alkane|Alk
 CCOC(C)=O 6.02 1.372 ethyl acetate|EtOAc|AcOEt|EA
 C1COCCO1 2.21 1.422 dioxane|1,4-dioxane
 CC(C)=O 20.56 1.359 acetone|propanone
-c1ccccc1 2.27 1.501 benzene|C6H6
+c1ccccc1 2.27 1.501 benzene|C6H6|Benz
 CC(C)O 19.92 1.377 isopropanol|2-propanol|propan-2-ol|IPA|iPrOH|isopropyl alcohol
 CCCCO 17.51 1.399 butanol|1-butanol|butan-1-ol|BuOH
 CCOCC 4.20 1.352 diethyl ether|ether|Et2O

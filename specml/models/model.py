@@ -287,7 +287,8 @@ class Model:
         ):
             labels[f"{name}_partner"] = np.where(partners < 0, np.nan, partners + 1)
         if "lambda_max" in scalars:
-            labels["colour"] = colours(scalars["lambda_max"], scalars.get("log_epsilon"))
+            band = scalars["lambda_max"], scalars["lambda_max_std"], scalars.get("log_epsilon")
+            labels["colour"] = colours(*band)
         return replace(
             rows,
             spectrum=spectra.get("spectrum"),

@@ -113,7 +113,9 @@ class Regression(Predictor):
         if self.outputs.grid:
             scale = self._scale(batch)
             spectrum = values[:, count:] * scale + batch.get("baseline", 0)
-            predicted["spectrum"] = spectrum.clamp(min=0) if self.regressor.non_negative else spectrum
+            predicted["spectrum"] = (
+                spectrum.clamp(min=0) if self.regressor.non_negative else spectrum
+            )
             predicted["spectrum_std"] = stds[:, count:] * scale * self.calibration[0]
         return predicted
 

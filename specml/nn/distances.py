@@ -59,8 +59,14 @@ def in_regions(
     return torch.stack(values), torch.stack(present)
 
 
-def shape_loss(name: str, predicted: Tensor, reference: Tensor, cuts: Sequence[int] = ()) -> Tensor:
-    """With regions, the sum of their losses, and the loss of their shares of the whole."""
+def shape_loss(
+    name: str,
+    predicted: Tensor,
+    reference: Tensor,
+    cuts: Sequence[int] = (),
+    weights: Sequence[float] = (),
+) -> Tensor:
+    """With regions, the weighted sum of their losses, and the loss of their shares of the whole."""
     if not cuts:
         return loss(name, predicted, reference)
     values, present = in_regions(partial(loss, name), predicted, reference, cuts)
@@ -68,7 +74,8 @@ def shape_loss(name: str, predicted: Tensor, reference: Tensor, cuts: Sequence[i
         torch.stack([part.nansum(1) for part in spectra.tensor_split(cuts, 1)], 1)
         for spectra in (predicted * ~reference.isnan(), reference)
     )
-    return (values * present).sum(0) + loss("js", *shares)
+    factors = values.new_tensor(weights if len(weights) == len(values) else [1] * len(values))
+    return factors @ (values * present) + loss("js", *shares)
 
 
 @DISTANCES.register("kl")

@@ -14,7 +14,6 @@ from specml.nn.predictor import Predictor
 
 HIDDEN = 64
 SCALAR_DOUBT, SPECTRUM_DOUBT = 0.3, 0.1  # relative error bars before any training
-WIDENING = 1.25  # the power of novelty by which error bars grow
 BANDS = 32  # a spectrum's uncertainty varies smoothly, over this many knots
 
 
@@ -57,7 +56,7 @@ class Network(Predictor):
         self.absolute = getattr(head, "is_absolute", False)
         self.regressor = zeroed(mlp(width, *readout, count))
         self.doubt = zeroed(mlp(width + BANDS * bool(head), HIDDEN, BANDS + count - 1))
-        self.novelty = Novelty(encoder.width, landmarks) if landmarks else None
+        self.novelty = Novelty(encoder.width, landmarks, BANDS + count - 1) if landmarks else None
         self.correction = Correction(len(outputs.grid or ())) if outputs.baseline else None
 
     def forward(self, batch: Batch) -> Batch:
@@ -86,10 +85,10 @@ class Network(Predictor):
             clues.append(functional.adaptive_avg_pool1d(shape * shape.shape[1], BANDS).sqrt())
         # The doubts watch the rest of the network without steering it.
         doubts = self.doubt(torch.cat(clues, 1).detach()).float().clamp(-8, 8)
-        doubts = doubts.exp() * self.calibration[[0] * BANDS + list(range(1, len(self.mean)))]
         if self.novelty:
             predicted["novelty"] = self.novelty(encoding.molecules.detach())
-            doubts = doubts * predicted["novelty"][:, None] ** WIDENING
+            doubts = self.novelty.widened(doubts, predicted["novelty"])
+        doubts = doubts.exp() * self.calibration[[0] * BANDS + list(range(1, len(self.mean)))]
         predicted["scalars_std"] = SCALAR_DOUBT * self.deviation[1:] * doubts[:, BANDS:]
         if self.head:
             spectrum = predicted["spectrum"].detach()
@@ -99,6 +98,16 @@ class Network(Predictor):
             floor = 0.01 * spectrum.mean(1, keepdim=True)
             predicted["spectrum_std"] = SPECTRUM_DOUBT * relative[:, 0] * (spectrum + floor)
         return predicted
+
+    @torch.no_grad()
+    def fit_novelty(self, training: Batch, validation: Batch) -> None:
+        assert self.novelty
+        doubts: list[Tensor] = []
+        with self.eval().doubt.register_forward_hook(lambda _, inputs, out: doubts.append(out)):
+            self(validation)
+        self.novelty.fit(
+            self.encode(training).molecules, self.encode(validation).molecules, doubts[0]
+        )
 
     def _anchors(self, predicted: Batch, count: int) -> Tensor:
         """What the regression corrects: the head's estimate where it has one, or else the mean."""

@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 
 DIMENSIONS = 96
+WIDENING = 1.25  # the power of novelty by which error bars grow
+LEEWAY = 0.4  # in the logarithm: a factor of 1.5
 FLOOR = 0.5  # of the typical distance: a molecule that is nearer is no surer
 
 
@@ -16,17 +18,20 @@ class Novelty(nn.Module):
     centre: Tensor
     axes: Tensor
     landmarks: Tensor
+    usual: Tensor  # the median of each learned log doubt
 
-    def __init__(self, width: int, landmarks: int) -> None:
+    def __init__(self, width: int, landmarks: int, doubts: int) -> None:
         super().__init__()
         dimensions = min(width, DIMENSIONS)
         self.register_buffer("centre", torch.zeros(width))
         self.register_buffer("axes", torch.zeros(width, dimensions))
         self.register_buffer("landmarks", torch.zeros(landmarks, dimensions, dtype=torch.half))
+        self.register_buffer("usual", torch.zeros(doubts))
 
     @torch.no_grad()
-    def fit(self, training: Tensor, validation: Tensor) -> None:
-        """From encodings [molecules, width]."""
+    def fit(self, training: Tensor, validation: Tensor, doubts: Tensor) -> None:
+        """From encodings [molecules, width], and the validation molecules' log doubts."""
+        self.usual.copy_(doubts.median(0).values)
         self.centre.copy_(training.mean(0))
         variances, axes = torch.linalg.eigh((training - self.centre).T.cov())
         whitened = axes / (variances.abs() + 1e-3 * variances.mean() + 1e-9).sqrt()
@@ -36,6 +41,15 @@ class Novelty(nn.Module):
         typical = self(validation).median()
         self.axes /= typical
         self.landmarks /= typical
+
+    def widened(self, doubts: Tensor, novelty: Tensor) -> Tensor:
+        """Log doubts. What a network learned of its own errors says little far from its data."""
+        if not self.axes.any():
+            return doubts
+        return (
+            doubts.clamp(self.usual - LEEWAY, self.usual + LEEWAY)
+            + WIDENING * novelty[:, None].log()
+        )
 
     def forward(self, encodings: Tensor) -> Tensor:
         if not self.axes.any():

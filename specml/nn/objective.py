@@ -38,7 +38,9 @@ def losses(
         spectrum, reference = predicted["spectrum"], batch["spectrum"]
         known = ~reference.isnan()
         # In units of the mean spectrum's loss, so that the weights suit every distance.
-        shape = distances.shape_loss(settings.loss, spectrum, reference, network.outputs.cuts)
+        shape = distances.shape_loss(
+            settings.loss, spectrum, reference, network.outputs.cuts, settings.region_weights
+        )
         if "tensor" in predicted:
             pair = polarised(predicted["tensor"]), polarised(batch["tensor"])
             given = ~batch["tensor"][:, 0, 0].isnan()

@@ -92,6 +92,7 @@ class TrainingSettings(Section):
     scale_weight: NonNegativeFloat = 1.0
     scalar_weight: NonNegativeFloat = 0.2
     scalar_weights: dict[str, NonNegativeFloat] = {}
+    region_weights: list[NonNegativeFloat] = []
     huber: PositiveFloat = 1.0
     level_weight: NonNegativeFloat = 1.0
     conformers: float = Field(0.0, ge=0, le=1)

@@ -12,7 +12,6 @@ from typing import Any
 
 import lightning
 import numpy as np
-import torch
 from lightning.pytorch.callbacks import EarlyStopping, ModelCheckpoint, TQDMProgressBar
 from lightning.pytorch.loggers import CSVLogger, TensorBoardLogger
 from lightning.pytorch.strategies import DDPStrategy
@@ -29,7 +28,6 @@ from specml.models.loading import load
 from specml.models.model import Model
 from specml.models.regression import Regression
 from specml.models.scoring import Comparison, evaluate
-from specml.nn.network import Network
 from specml.recipes import Recipe
 from specml.training.callbacks import AtomicCheckpoints, EpochLines, KeepBest
 from specml.training.datamodules import SpectraDataModule
@@ -71,7 +69,9 @@ def fit(
             trainer.fit(module, datamodule, ckpt_path=checkpoint, weights_only=True)
             record = {"epochs": trainer.current_epoch, "best_epoch": best.best["epoch"]}
             record |= {"seconds": module.seconds, "cpu_seconds": module.cpu_seconds}
-            _fit_novelty(module.network, datamodule)
+            if recipe.landmarks:
+                batches = datamodule.whole(recipe.landmarks), datamodule.whole(1000, "val")
+                module.network.fit_novelty(*batches)
         else:
             record = _fit_regressor(model, datamodule)
 
@@ -91,13 +91,6 @@ def fit(
     if folder:
         rank_zero_only(model.save)(folder.model)
     return model
-
-
-@torch.no_grad()
-def _fit_novelty(network: Network, data: SpectraDataModule) -> None:
-    if network.novelty:
-        batches = data.whole(len(network.novelty.landmarks)), data.whole(1000, "val")
-        network.novelty.fit(*(network.eval().encode(batch).molecules for batch in batches))
 
 
 def _fit_regressor(model: Model, data: SpectraDataModule) -> dict[str, Any]:

@@ -18,7 +18,7 @@ INTENSITY = 974.88  # km/mol for a dipole derivative of 1 e/√amu
 RESONANCE = 3.4  # mdyn/Å for a bond–bond polarisability of 1/β, as in benzene
 PARTICLE_WIDTH = 32
 TRAITS = 1 + len(WIDTHS)  # of a mode: its gain, and the weight of each line width
-BACKGROUND = 16  # spectra that atoms add, for what a flat sheet cannot do
+BACKGROUND = 32  # spectra that atoms add, for what a flat sheet cannot do
 
 
 @HEADS.register("force-field")
@@ -35,7 +35,7 @@ class ForceFieldHead(nn.Module):
         self.unit = zeroed(mlp(6 * PARTICLE_WIDTH + 1, hidden, ethylene.OUTPUTS + 1))
         self.contact = zeroed(mlp(2 * PARTICLE_WIDTH + 4, hidden, contacts.OUTPUTS))
         self.particle = zeroed(mlp(PARTICLE_WIDTH, PARTICLE_WIDTH, 2 * TRAITS))
-        self.amounts = nn.Linear(width, BACKGROUND)
+        self.amounts = mlp(width, hidden, 2 * BACKGROUND)
         self.units = ethylene.Units()
         self.lines = Lines(outputs, BACKGROUND)
 
@@ -93,11 +93,13 @@ class ForceFieldHead(nn.Module):
             columns = bonds.vectors(dipoles[kind], axes), traits[kind].repeat_interleave(axes, 0)
             modes += map(_modes, matrices, *(column.split(lengths) for column in columns))
         values, strengths, gains, widths = torch.cat(modes).split([1, 1, 1, len(WIDTHS)], 1)
+        amounts, mix = self.amounts(atoms).chunk(2, 1)
         spectrum = self.lines(
             WAVENUMBER * values[:, 0].clamp(min=1e-5).sqrt(),
             INTENSITY * strengths * gains.exp() * widths.softmax(1),
             torch.cat([owner.repeat_interleave(2), owner]),
-            sum_by(self.amounts(atoms).clamp(max=8).exp(), batch["molecule"], len(sizes)),
+            sum_by((3 * amounts).clamp(-20, 8).exp(), batch["molecule"], len(sizes)),
+            sum_by(mix, batch["molecule"], len(sizes)) / heavy[:, None].sqrt(),
         )
         return {"spectrum": spectrum}
 
