@@ -1,5 +1,6 @@
 """Reading text and writing files safely."""
 
+import errno
 import io
 import os
 import uuid
@@ -76,6 +77,10 @@ def atomic(path: PathLike) -> Iterator[Path]:
         with temporary.open("rb+") as written:
             os.fsync(written.fileno())
         temporary.replace(path)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise OSError(error.errno, os.strerror(error.errno), str(path)) from None
+        raise
     finally:
         temporary.unlink(missing_ok=True)
 

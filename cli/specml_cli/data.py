@@ -77,7 +77,7 @@ def convert(
 @click.option("--sort", metavar="PROPERTY")
 @click.option("--descending", is_flag=True)
 @click.option("--limit", type=click.IntRange(1), help="Keep the first so many.")
-@options.table("Write a table, structures or a data set.", *_STRUCTURES, ".h5", ".hdf5")
+@options.output_table("Write a table, structures or a data set.", *_STRUCTURES, ".h5", ".hdf5")
 @click.option("--overwrite", is_flag=True, help="Replace an existing output.")
 @options.reading
 def query(data: tuple[str, ...], output: Path | None, overwrite: bool, **rest: Any) -> None:

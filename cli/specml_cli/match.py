@@ -20,7 +20,7 @@ from specml_cli import options
 @options.solvent
 @options.unit("Of the spectrum, if its file names none.")
 @click.option("--quantity", help="Of the spectrum, if its file names none.")
-@options.table("Write the ranked table.")
+@options.output_table("Write the ranked table.")
 @options.plot("Draw the best five over the spectrum.")
 def command(
     spectrum: str, candidates: tuple[str, ...], output: Path | None, plot: Path | None, **rest: Any

@@ -62,7 +62,7 @@ def numbers(context: click.Context, parameter: click.Parameter, text: str | None
         raise click.BadParameter("expected numbers with commas between them") from None
 
 
-def table(help: str, *endings: str, required: bool = False) -> Decorator:
+def output_table(help: str, *endings: str, required: bool = False) -> Decorator:
     check = ending_in(*TABLES, *endings)
     return click.option("-o", "--output", type=FILE, callback=check, required=required, help=help)
 

@@ -12,7 +12,9 @@ from specml_cli import options
 @click.command("predict")
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
 @options.model("uv")
-@options.table("Write a table, or JCAMP-DX, in place of the summary.", ".jdx", ".dx", ".jcamp")
+@options.output_table(
+    "Write a table, or JCAMP-DX, in place of the summary.", ".jdx", ".dx", ".jcamp"
+)
 @options.plot("Draw the first 24 molecules, or the distributions over all waters.")
 @options.unit("The axis of the output. With nm, electronic spectra come as ε.")
 @click.option(

@@ -34,7 +34,7 @@ def _window(context: click.Context, parameter: click.Parameter, text: str) -> tu
 @click.option(
     "--top", default=100_000, show_default=True, type=click.IntRange(1), help="Rows to keep."
 )
-@options.table("Write the ranked table.")
+@options.output_table("Write the ranked table.")
 @options.plot("Draw the top structures.  [default: beside the table]")
 @options.scheduler
 def command(

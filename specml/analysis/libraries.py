@@ -13,7 +13,7 @@ from specml.data.chemistry import parse_smiles
 from specml.data.sample import Sample
 from specml.errors import InputError
 from specml.io.columns import ReadOptions
-from specml.io.reading import structures
+from specml.io.sources import structures
 
 _ACTIVATOR = "[$([OX2H]),$([NX3;!$(N[C,S]=O);!$([N+])])]"
 _COUPLING = "[NH2;$(Nc):1].[cH;{}:2]>>[NH0:1]=N[cH0:2]"

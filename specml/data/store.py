@@ -3,10 +3,12 @@
 docs/data.md describes the layout.
 """
 
+import io
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import lru_cache, partial
+from itertools import takewhile
 from typing import Any
 
 import h5py
@@ -38,12 +40,39 @@ _BUFFER = 2**20  # elements of one array held back before a write
 
 def save(samples: Iterable[Sample], path: PathLike) -> None:
     """Write samples as they come. Those with an error are kept, as the list of rejected ones."""
-    with atomic(path) as temporary, h5py.File(temporary, "w") as file:
-        file.attrs.update(format=FORMAT, version=VERSION)
-        writer = _Writer(file)
-        for sample in samples:
-            writer.add(sample)
-        writer.flush()
+    with atomic(path) as temporary, _Disk(temporary, "w+") as disk:
+        try:
+            with h5py.File(disk, "w") as file:
+                file.attrs.update(format=FORMAT, version=VERSION)
+                writer = _Writer(file)
+                for sample in takewhile(lambda _: not disk.failure, samples):
+                    writer.add(sample)
+                writer.flush()
+        finally:
+            if disk.failure:
+                raise disk.failure
+
+
+class _Disk(io.FileIO):
+    """It keeps a failed write to itself, because HDF5 crashes the process on one."""
+
+    failure: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        rest = whole = memoryview(data).cast("B")
+        try:
+            while rest:
+                rest = rest[super().write(rest) :]
+        except OSError as error:
+            self.failure = error
+        return len(whole)
+
+    def truncate(self, size: int | None = None) -> int:
+        try:
+            return super().truncate(size)
+        except OSError as error:
+            self.failure = error
+            return 0
 
 
 class _Writer:

@@ -7,7 +7,8 @@ import numpy as np
 import torch
 
 from specml.data.dataset import Dataset
-from specml.models.model import Model, relative_uncertainty
+from specml.models.model import Model
+from specml.models.predicting import relative_uncertainty
 from specml.models.scoring import Comparison
 
 FAMILIAR = 0.98  # the share of validation molecules whose novelty is within the domain

@@ -1,12 +1,11 @@
-"""A trained model, and its predictions."""
+"""A trained model."""
 
 import hashlib
 import logging
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -15,31 +14,29 @@ from pydantic import BaseModel, ConfigDict
 from safetensors.torch import save as serialise
 from torch import nn
 
-from specml.data.colour import colours
 from specml.data.dataset import Dataset
 from specml.data.prediction import Prediction
 from specml.data.sample import Features, Sample
 from specml.data.solvents import find_solvent
 from specml.errors import InputError
 from specml.files import PathLike, atomic
-from specml.io import reading
 from specml.io.columns import ReadOptions
+from specml.io.sources import structures
+from specml.models import predicting
 from specml.models.domain import Domain
-from specml.models.features import Admission, Featurizer, Row
+from specml.models.features import Admission, Featurizer
 from specml.models.regression import Regression
 from specml.models.targets import Targets
 from specml.nn.encoders import Inputs
 from specml.nn.network import Network
 from specml.nn.predictor import Predictor
-from specml.parallel import cores, in_threads, on_cluster
+from specml.parallel import on_cluster
 from specml.progress import batched, progress
 from specml.recipes import ENCODERS, HEADS, REPRESENTATIONS, Recipe
-from specml.spectra import Spectrum
 
 log = logging.getLogger(__name__)
 FORMAT_VERSION = 2
 OWN_ENCODER = "own"  # the recipe's name for a module that the user passed in
-MOST_THREADS = 4  # batches that run side by side
 ROWS = 4096  # of a large box at a time
 
 
@@ -115,7 +112,7 @@ class Model:
         The options are those of `stream`.
         """
         return Prediction.concatenate(
-            list(self.stream(inputs, **options)) or [self._predict([], 1)]
+            list(self.stream(inputs, **options)) or [predicting.predict_batch(self, [], 1)]
         )
 
     def stream(
@@ -145,9 +142,8 @@ class Model:
             return on_cluster(
                 partial(Model.predict, frequency_scale=scale, keys=keys), self, tasks, scheduler
             )
-        small = self._side_by_side(
-            self._batches(self.featurizer.each(samples, self.admission, keys)), scale
-        )
+        rows = self.featurizer.each(samples, self.admission, keys)
+        small = predicting.side_by_side(self, predicting.batches(self, rows), scale)
         return small if per_site else map(Prediction.concatenate, batched(small, 32))
 
     def samples(
@@ -157,7 +153,7 @@ class Model:
         cell: Sequence[float] | None = None,
         species: Sequence[str] = (),
     ) -> Iterator[Sample]:
-        samples = reading.structures(inputs, ReadOptions(targets=False, cell=cell, species=species))
+        samples = structures(inputs, ReadOptions(targets=False, cell=cell, species=species))
         if not solvent:
             return samples
         if not self.featurizer.representation.solvent:
@@ -165,20 +161,6 @@ class Model:
             return samples
         find_solvent(solvent)
         return (s if s.solvent else replace(s, solvent=solvent, features={}) for s in samples)
-
-    def _side_by_side(self, batches: Iterator[list[Row]], scale: float) -> Iterator[Prediction]:
-        """The operations of one batch are too small to share among cores, but batches are not."""
-        predict, threads = partial(self._predict, scale=scale), torch.get_num_threads()
-        first = list(islice(batches, 2))
-        if len(first) < 2 or not self.recipe.encoder or self.featurizer.representation.per_site:
-            yield from map(predict, chain(first, batches))
-            return
-        workers = min(cores(), MOST_THREADS)
-        torch.set_num_threads(max(1, threads // workers))
-        try:
-            yield from in_threads(predict, chain(first, batches), workers)
-        finally:
-            torch.set_num_threads(threads)
 
     @torch.inference_mode()
     def run(self, molecules: Sequence[Features]) -> Features:
@@ -208,103 +190,6 @@ class Model:
             outputs["scalars"], outputs["scalars_std"], batch.get("offsets")
         )
         return outputs
-
-    def _batches(self, rows: Iterable[Row]) -> Iterator[list[Row]]:
-        batch, atoms = [], 0
-        for sample, features in rows:
-            try:
-                features = features and features | self.targets.given(sample)
-            except InputError as error:
-                sample, features = sample.failed(error), {}
-            batch.append((sample, features))
-            atoms += len(features["numbers"]) if features else 1
-            if atoms >= self.featurizer.representation.atoms_per_batch:
-                yield batch
-                batch, atoms = [], 0
-        if batch:
-            yield batch
-
-    def _predict(self, rows: list[Row], scale: float) -> Prediction:
-        per_site = self.featurizer.representation.per_site
-        counts = np.array([len(f["numbers"]) if f and per_site else 1 for _, f in rows], int)
-        usable = np.repeat(np.array([bool(features) for _, features in rows], bool), counts)
-        outputs, starts = {}, counts.cumsum() - counts
-        finite = usable.copy()
-        for name, values in self.run([features for _, features in rows if features]).items():
-            outputs[name] = np.full((len(usable), *values.shape[1:]), np.nan, np.float32)
-            outputs[name][usable] = values
-            finite[usable] &= np.isfinite(values).all(tuple(range(1, values.ndim)))
-        samples, status, messages = [], [], []
-        uncertainties = (
-            relative_uncertainty(outputs) if self.targets.grid else np.zeros(len(usable))
-        )
-        novelties = outputs.get("novelty", np.zeros(len(usable)))
-        for (sample, features), start, count in zip(rows, starts, counts.tolist(), strict=True):
-            if not finite[start : start + count].all():
-                sample = sample.failed("the model gives no finite values for it")
-                finite[start : start + count] = False
-            verdict = self._verdict(sample, features, uncertainties[start], novelties[start])
-            samples += [sample] * count
-            status += [verdict[0]] * count
-            messages += [verdict[1]] * count
-        for values in outputs.values():
-            values[~finite] = np.nan
-        if per_site:
-            outputs["molecule"] = np.where(
-                finite, np.arange(len(finite)) - starts.repeat(counts), np.nan
-            )
-        return self._prediction(Prediction(samples, status, messages), outputs, scale)
-
-    def _verdict(
-        self, sample: Sample, features: Features, uncertainty: float, novelty: float
-    ) -> tuple[str, str]:
-        """A row's status and message."""
-        if sample.error:
-            return "error", f"{sample.place}: {sample.error}" if sample.place else sample.error
-        domain, representation = self.card.domain, self.featurizer.representation
-        doubts = [] if representation.per_site else domain.doubts(sample, uncertainty, novelty)
-        if domain.traits:
-            doubts += domain.strangeness(representation.traits(features))
-        notes = [*sample.notes, *representation.notes(features)]
-        if representation.solvent and not sample.solvent:
-            notes.append(f"no solvent given: assumed {representation.solvent}")
-        return "out_of_domain" if doubts else "ok", "; ".join(doubts + notes)
-
-    def _prediction(self, rows: Prediction, outputs: Features, scale: float) -> Prediction:
-        targets, spectra = self.targets, {}
-        for name in outputs.keys() & {"spectrum", "spectrum_std", "tensor"}:
-            assert targets.grid
-            outputs[name][..., targets.unseen] = np.nan
-            spectra[name] = Spectrum(targets.grid, outputs[name], targets.quantity).scaled(scale)
-        scalars = {
-            name + ending: outputs["scalars" + ending][:, column]
-            for column, name in enumerate(targets.scalars)
-            for ending in ("", "_std")
-        }
-        labels = {"molecule": outputs["molecule"] + 1} if "molecule" in outputs else {}
-        for name, partners in zip(
-            targets.scalars, outputs.get("partners", np.zeros(0)).T, strict=False
-        ):
-            labels[f"{name}_partner"] = np.where(partners < 0, np.nan, partners + 1)
-        if "lambda_max" in scalars:
-            band = scalars["lambda_max"], scalars["lambda_max_std"], scalars.get("log_epsilon")
-            labels["colour"] = colours(*band)
-        return replace(
-            rows,
-            spectrum=spectra.get("spectrum"),
-            spectrum_std=spectra["spectrum_std"].values if spectra else None,
-            tensor=spectra["tensor"].values if "tensor" in spectra else None,
-            scalars=scalars,
-            labels=labels,
-            novelty=outputs.get("novelty"),
-            line_width=targets.line.to("eV").fwhm if targets.line else 0.0,
-            level=self.card.level,
-            frequency_scale=scale,
-        )
-
-
-def relative_uncertainty(outputs: Features) -> np.ndarray:
-    return np.nansum(outputs["spectrum_std"], 1) / np.nansum(outputs["spectrum"], 1).clip(1e-37)
 
 
 def molecule_hash(sample: Sample) -> int:

@@ -14,7 +14,8 @@ from specml.data.sample import Features, Sample
 from specml.errors import InputError, some
 from specml.io.reading import read
 from specml.models.loading import load
-from specml.models.model import Model, relative_uncertainty
+from specml.models.model import Model
+from specml.models.predicting import relative_uncertainty
 from specml.nn import distances
 from specml.spectra.spectrum import Z90, Z95
 

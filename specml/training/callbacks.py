@@ -1,5 +1,6 @@
 """Lightning callbacks and plugins for a run that may be killed at any moment."""
 
+import io
 import logging
 import math
 from pathlib import Path
@@ -58,5 +59,6 @@ class AtomicCheckpoints(TorchCheckpointIO):
     def save_checkpoint(
         self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None
     ) -> None:
+        torch.save(checkpoint, buffer := io.BytesIO())  # on a full disk, torch would not say why
         with atomic(Path(path)) as temporary:
-            torch.save(checkpoint, temporary)
+            temporary.write_bytes(buffer.getbuffer())

@@ -1,6 +1,5 @@
 """A data set, split, featurised once, and served in batches."""
 
-import logging
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -11,7 +10,6 @@ from typing import Any
 import lightning
 import numpy as np
 import torch
-from torch import Tensor, nn
 from torch.utils.data import DataLoader, DistributedSampler
 
 from specml.data.dataset import Dataset
@@ -19,23 +17,17 @@ from specml.data.sample import Features, Sample
 from specml.data.splits import split
 from specml.errors import InputError
 from specml.files import PathLike
+from specml.models.choosing import choose_targets
 from specml.models.domain import Domain
 from specml.models.features import Featurizer
-from specml.models.loading import load
-from specml.models.model import Card, Model, fingerprints
-from specml.models.targets import Targets
-from specml.nn import distances, rotation
-from specml.nn.layers import Batch, Standardise
+from specml.nn import rotation
+from specml.nn.layers import Batch
 from specml.progress import progress
-from specml.recipes import HEADS, Recipe, load_recipe
+from specml.recipes import Recipe, load_recipe
 from specml.representations.base import Representation
 from specml.representations.density import Density
 from specml.representations.geometry import Geometry
 from specml.representations.water import Waters
-from specml.training.fine_tuning import build_on
-
-log = logging.getLogger(__name__)
-LOOKED_AT = 4000  # examples from which the inputs are standardised
 
 
 class SpectraDataModule(lightning.LightningDataModule):
@@ -47,7 +39,7 @@ class SpectraDataModule(lightning.LightningDataModule):
         self.featurizer = Featurizer(self.recipe)
         self.split = split(self.featurizer.prepared(data), **self.recipe.split.model_dump())
         self.domain = Domain.of(self.split.train.headers())
-        self.targets = Targets.choose(self.recipe, self.split.train)
+        self.targets = choose_targets(self.recipe, self.split.train)
         self._examples: dict[str, list[Features]] = {}
 
     @staticmethod
@@ -86,52 +78,6 @@ class SpectraDataModule(lightning.LightningDataModule):
         examples = self.examples(part)
         indices = np.linspace(0, len(examples) - 1, min(most, len(examples))).astype(int).tolist()
         return _Batches(lambda n: self.fetch(examples[n]), self.featurizer.representation)[indices]
-
-    def new_model(self, encoder: nn.Module | None = None) -> Model:
-        """A fresh model for the recipe, scaled to the training data."""
-        recipe, outputs = self.recipe, self.targets.outputs
-        if outputs.grid and not getattr(HEADS[recipe.head.name], "suits", bool)(outputs):
-            log.warning(f"The {recipe.head.name} head does not cover this grid: using softmax.")
-            recipe = load_recipe(recipe, {"head.name": "softmax"})
-        for name in (recipe.training.loss, *recipe.training.metrics):
-            distances.is_similarity(name)  # an unknown name fails before the slow part
-        examples = self.examples("train")
-
-        def stacked(name: str) -> Tensor:
-            return torch.from_numpy(np.vstack([example[name] for example in examples]))
-
-        spectra, scalars = stacked("spectrum") if outputs.grid else None, stacked("scalars")
-        for name, column in zip(outputs.scalars, scalars.T, strict=True):
-            if column.isnan().all():
-                raise InputError(f"no training sample has a value of {name}")
-        unseen = [] if spectra is None else spectra.isnan().all(0).nonzero()[:, 0].tolist()
-        traits: dict[str, float] = {}
-        for example in examples if recipe.target.one_family else ():
-            for name, share in self.featurizer.representation.traits(example).items():
-                traits[name] = min(share, traits.get(name, 1))
-        card = Card(
-            recipe=recipe,
-            targets=self.targets.model_copy(update={"unseen": unseen}),
-            domain=self.domain.model_copy(update={"traits": traits}),
-            level="; ".join(sorted({sample.level for sample in self.split.train.headers()} - {""})),
-        )
-        source = load(recipe.pretrained) if recipe.pretrained else None
-        card.pretrained = source.card if source else None
-        torch.manual_seed(recipe.training.seed)
-        model = Model(card, encoder)
-        model.molecules = {name: fingerprints(part) for name, part in self.split._asdict().items()}
-        sizes = torch.tensor([len(example["numbers"]) for example in examples])
-        largest = max(self.split.train.headers(), key=lambda sample: sample.known.atoms)
-        if error := model.admission(largest).error:
-            raise InputError(f"{largest.where}: {error}")
-        model.network.standardise(sizes, spectra, scalars, recipe.training.loss)
-        if inputs := [each for each in model.network.modules() if isinstance(each, Standardise)]:
-            batch = self.whole(LOOKED_AT)
-            for each in inputs:
-                each.fit(batch)
-        if source:
-            build_on(model, source)
-        return model
 
     def keep(self, example: Features) -> Features:
         """What stays in memory of an example."""

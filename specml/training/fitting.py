@@ -34,6 +34,7 @@ from specml.training.datamodules import SpectraDataModule
 from specml.training.fine_tuning import inherit
 from specml.training.module import SpectraModule
 from specml.training.run_folder import RunFolder
+from specml.training.starting import new_model
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +58,7 @@ def fit(
     with _quiet_lightning():
         best = KeepBest()
         trainer = recipe.encoder and _trainer(recipe, folder, [best, *callbacks], **hardware)
-        model = datamodule.new_model(encoder)
+        model = new_model(datamodule, encoder)
         if source:
             inherit(model, source)
         checkpoint = folder.begin(recipe, _digest(datamodule)) if folder else None

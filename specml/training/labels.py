@@ -12,6 +12,7 @@ from specml.data.dataset import Dataset
 from specml.data.sample import WAVELENGTH_NAME, Sample
 from specml.errors import InputError, some
 from specml.io.reading import report_rejected
+from specml.models.choosing import choose_targets
 from specml.models.features import Featurizer
 from specml.models.targets import Targets
 from specml.recipes import REGRESSORS, Recipe
@@ -35,7 +36,7 @@ def usable(data: Dataset, recipe: Recipe, skip_bad: bool = False) -> Dataset:
     prepared = featurizer.prepared(data)
     samples = [] if prepared is data else prepared.rejected
     if prepared:
-        targets = Targets.choose(recipe, prepared)
+        targets = choose_targets(recipe, prepared)
         samples = samples + [_checked(s, targets) for s in featurizer.cached(prepared)]
         labelled = [s for s in samples if s.error or targets.grid or _has_label(s, targets)]
         if blank := len(samples) - len(labelled):

@@ -17,6 +17,7 @@ from specml.nn import distances, objective
 from specml.nn.layers import Batch, Blocks
 from specml.nn.network import Network
 from specml.training.datamodules import SpectraDataModule
+from specml.training.starting import new_model
 
 log = logging.getLogger(__name__)
 WARM_UP = 0.05  # of the run
@@ -50,7 +51,7 @@ class SpectraModule(lightning.LightningModule):
     @classmethod
     def for_data(cls, data: SpectraDataModule, encoder: nn.Module | None = None) -> "SpectraModule":
         """A fresh model for the data module's recipe, scaled to its training targets."""
-        return cls(data.new_model(encoder))
+        return cls(new_model(data, encoder))
 
     def forward(self, batch: Batch) -> Batch:
         return self.network(batch)

@@ -17,7 +17,7 @@ from specml.data.sample import Sample
 from specml.data.solvents import SOLVENTS
 from specml.errors import InputError
 from specml.io.columns import ReadOptions
-from specml.io.reading import structures
+from specml.io.sources import structures
 from specml.io.writing import write
 from specml.models.loading import load
 from specml.web import widgets

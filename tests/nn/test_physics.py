@@ -13,9 +13,9 @@ from scipy.spatial.transform import Rotation
 import specml
 from specml.data.density import Volume
 from specml.data.elements import valence_electrons
+from specml.models.choosing import choose_targets
 from specml.models.domain import Domain
 from specml.models.model import Card, Model
-from specml.models.targets import Targets
 from specml.nn.rotation import turn_tensor
 from specml.recipes import ENCODERS, REPRESENTATIONS
 
@@ -43,7 +43,7 @@ def model(request, tiny):
     made = Model(
         Card(
             recipe=recipe,
-            targets=Targets.choose(recipe, tiny),
+            targets=choose_targets(recipe, tiny),
             domain=Domain.of(tiny.headers()),
         )
     )

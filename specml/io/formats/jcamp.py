@@ -15,7 +15,7 @@ from specml.io.columns import ReadOptions
 from specml.spectra.grid import MAX_POINTS
 
 SUFFIXES = jcamp.SUFFIXES
-ONE_RECORD = MEASUREMENTS = True
+ONE_RECORD = True
 # A value's first digit also says what it is: itself, a difference, or a count of repeats.
 _DIGITS = {
     letter: (kind, f"{sign}{digit}")

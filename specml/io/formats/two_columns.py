@@ -15,7 +15,7 @@ from specml.io import almo, curves
 from specml.io.columns import ReadOptions
 
 SUFFIXES = (".txt", ".dat", ".asc", ".dpt", ".prn", ".xy")
-ONE_RECORD = MEASUREMENTS = True
+ONE_RECORD = True
 FEWEST = 5  # points
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
