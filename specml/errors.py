@@ -10,6 +10,10 @@ class InputError(ValueError):
     """Something is wrong with what the user gave. The message names the place and the cause."""
 
 
+class MissingExtra(InputError):
+    """An optional dependency is not installed."""
+
+
 def unknown(kind: str, name: str, known: Iterable[str], listed: bool = True) -> InputError:
     """The error for a name that is not among `known`, with the closest one as a hint."""
     known = sorted(known)
@@ -31,7 +35,7 @@ def require(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise InputError(
+        raise MissingExtra(
             f"this needs {module.split('.')[0]}, which is not installed: "
             f'run pip install "specml[{extra}]"'
         ) from error

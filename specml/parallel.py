@@ -2,8 +2,10 @@
 
 import logging
 import os
+import pickle
 import signal
 import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -109,7 +111,11 @@ def on_cluster(
     function: Callable[[Any, T], R], shared: Any, items: Iterable[T], scheduler: str
 ) -> Iterator[R]:
     """`function(shared, item)` for each item, in order. `shared` travels to each worker once."""
-    with dask_client(scheduler) as client:
-        (held,) = client.scatter([shared], broadcast=True, hash=False)
+    with dask_client(scheduler) as client, warnings.catch_warnings():
+        import cloudpickle
+
+        warnings.filterwarnings("ignore", "Sending large graph")
+        # Unlike scattered data, a task's result outlives a worker, and can wait for the first.
+        held = client.submit(pickle.loads, cloudpickle.dumps(shared), pure=False)
         ahead = 4 * max(1, sum(client.nthreads().values()))
         yield from in_order(partial(client.submit, function, held, pure=False), items, ahead)

@@ -92,7 +92,7 @@ def test_what_unpacks_past_a_limit_is_refused(file, tmp_path, monkeypatch):
 )
 def test_a_missing_extra_is_named(module, recipe, extra, tiny_file, tmp_path):
     code = f"import sys; sys.modules['{module}'] = None; from specml_cli import main; main()"
-    words = ["train", tiny_file, "-m", recipe, "-o", tmp_path / "run"]
+    words = ["train", tiny_file, "-m", recipe, "--scalar", "homo", "-o", tmp_path / "run"]
     done = subprocess.run([sys.executable, "-c", code, *words], capture_output=True, text=True)
     assert done.stderr.count(f'pip install "specml[{extra}]"') == 1
 

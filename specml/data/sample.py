@@ -132,7 +132,7 @@ class Sample:
 
     def scalar(self, name: str) -> float:
         """A numeric column, or one of `DERIVED_SCALARS` in eV. NaN where it is missing."""
-        text = next((v for key, v in self.columns.items() if key.lower() == name.lower()), None)
+        text = next((v for key, v in self.columns.items() if plain(key) == plain(name)), None)
         return self._derived(name) if text is None else parse_number(text, name)
 
     def _derived(self, name: str) -> float:
@@ -146,6 +146,11 @@ class Sample:
             counted = self.sticks.strengths >= (BRIGHT if name == "optical_gap" else 0)
             hartree = float(self.sticks.positions[counted].min()) if counted.any() else math.nan
         return hartree * EV_PER_HARTREE
+
+
+def plain(name: str) -> str:
+    """A column's name, whatever its letter case, and with spaces as underscores."""
+    return name.lower().replace(" ", "_")
 
 
 def parse_number(text: str, column: str) -> float:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from specml.data.sample import Sample
+from specml.data.sample import Sample, plain
 from specml.errors import InputError
 from specml.io.tables import TOO_LONG, numbers, text
 
@@ -21,7 +21,7 @@ def holds_sites(frame: pd.DataFrame) -> bool:
 
 
 def samples(frame: pd.DataFrame, path: Path) -> Iterator[Sample]:
-    frame = frame.rename(columns=str.lower)
+    frame = frame.rename(columns=plain)
     if "molecule" in frame:
         indices, columns = ["molecule"], [name for name in frame if name not in _NOT_VALUES]
     else:

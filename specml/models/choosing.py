@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from specml.data.dataset import Dataset
-from specml.data.sample import DERIVED_SCALARS, WAVELENGTH_NAME, Sample
+from specml.data.sample import DERIVED_SCALARS, WAVELENGTH_NAME, Sample, plain
 from specml.errors import InputError, some, unknown
 from specml.models.targets import Targets, has_tensor
 from specml.recipes import Recipe
@@ -30,11 +30,11 @@ def choose_targets(recipe: Recipe, data: Dataset) -> Targets:
         for name in scalars
         if name in settings.logarithmic or "all" in settings.logarithmic
     }
-    plain = Targets(scalars=scalars, signs=signs, baselines=settings.baselines)
+    basic = Targets(scalars=scalars, signs=signs, baselines=settings.baselines)
     if source is None:
         if not scalars:
             raise InputError("the data has no spectra or numeric columns: give --targets")
-        return plain
+        return basic
     line, binned = settings.line_shape, settings.binned or settings.bins or settings.bin_width
     if isinstance(source, Sticks):
         grid, quantity = source.default_grid, "per_bin" if binned else source.quantity
@@ -48,7 +48,7 @@ def choose_targets(recipe: Recipe, data: Dataset) -> Targets:
         regions = [float(convert(INFRARED_GAP, "cm-1", grid.unit))] if grid.is_infrared else []
     cuts = sorted(set(np.searchsorted(grid.points, regions).tolist()) - {0, len(grid)})
     return Targets(
-        **plain.model_dump(include={"scalars", "signs", "baselines"}),
+        **basic.model_dump(include={"scalars", "signs", "baselines"}),
         points=grid.points.tolist(),
         unit=grid.unit,
         quantity=quantity,
@@ -71,7 +71,7 @@ def _scalars(
     columns = {column for header in data.headers() for column in header.columns}
     columns |= set(samples[0].sites)
     for name in [*(settings.scalars or []), *settings.baselines, *settings.baselines.values()]:
-        if name not in DERIVED_SCALARS and name.lower() not in map(str.lower, columns):
+        if name not in DERIVED_SCALARS and plain(name) not in map(plain, columns):
             raise unknown("column", name, columns)
     if settings.scalars is not None or settings.baselines:
         return list(dict.fromkeys([*(settings.scalars or []), *settings.baselines]))

@@ -12,7 +12,7 @@ import numpy as np
 
 from specml.data.dataset import Dataset
 from specml.data.sample import Features, Sample
-from specml.errors import InputError, require
+from specml.errors import InputError, MissingExtra, require
 from specml.files import PathLike
 from specml.labeling.method import Method
 from specml.parallel import in_processes, in_threads
@@ -101,6 +101,8 @@ class Featurizer:
         try:
             features = {} if sample.error else self(sample)
         except InputError as error:
+            if isinstance(error, MissingExtra) and not self.representation.needs_density:
+                raise  # no other row would fare better
             sample, features = sample.failed(error), {}
         return (replace(sample, smiles=typed.smiles) if sample.notes else sample), features
 

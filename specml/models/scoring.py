@@ -90,6 +90,8 @@ class Comparison:
         self.reference = {k: join([r[k] for r in references]).astype(float) for k in references[0]}
         if len(self.reference["scalars"]) != len(self.samples):
             raise InputError("the targets are not for as many waters as the boxes hold")
+        if not model.targets.grid and np.isnan(self.reference["scalars"]).all():
+            raise InputError(f"the data has no values of {some(model.targets.scalars)} to score on")
         self.predicted = {k: v[good].astype(float) for k, v in prediction.scalars.items()}
         spectra = {
             "spectrum": prediction.spectrum.values if prediction.spectrum else None,

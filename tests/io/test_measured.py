@@ -174,3 +174,22 @@ def test_a_small_measured_set_is_cross_validated_on_shapes(cli, file, tmp_path):
     model = specml.load(tmp_path / "run")
     assert model.card.scores["cross_validation"]["molecules"] == 10
     assert model.predict("C=CC=C").spectrum.values.max() < 1.5
+
+
+@pytest.mark.parametrize(
+    ("cell", "cause"),
+    [("n/a", "'n/a' is not a number"), ("", "not a number"), ("999", "direction")],
+)
+def test_a_bad_position_is_named(file, cell, cause):
+    with pytest.raises(InputError, match=f"row (42|43): .*{cause}"):
+        specml.read(file("a.csv", export(NM, band(NM)).replace("300.0", cell)))
+
+
+def test_columns_in_either_order_and_with_remarks(file):
+    for text in (
+        export(band(NM), NM, "Abs,nm", "{:.6f},{}"),
+        export(NM, band(NM), "nm,Abs,note", "{},{:.6f},ok"),
+    ):
+        np.testing.assert_allclose(
+            specml.read(file("a.csv", text))[0].spectrum.values, band(NM), atol=1e-6
+        )

@@ -127,3 +127,12 @@ def test_the_first_file_formats_still_give_the_same_results():
         assert specml.evaluate(specml.load(folder / name), data)["rmse"] == pytest.approx(
             score, 1e-3
         )
+
+
+def test_the_second_file_formats_still_give_the_same_results():
+    folder = Path(__file__).parent / "format-2"
+    data, box = specml.read(folder / "data.h5"), folder.parents[2] / "examples/water.extxyz"
+    assert data[0].sticks.complete_to and data[0].baseline
+    for name, expected in json.loads((folder / "sums.json").read_text()).items():
+        table = specml.load(folder / name).predict(box if "water" in name else data).to_frame()
+        assert table.select_dtypes("float").abs().sum().sum() == pytest.approx(expected, 1e-3), name

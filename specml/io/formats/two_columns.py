@@ -17,7 +17,8 @@ from specml.io.columns import ReadOptions
 SUFFIXES = (".txt", ".dat", ".asc", ".dpt", ".prn", ".xy")
 ONE_RECORD = True
 FEWEST = 5  # points
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_AXIS = re.compile(r"\W*[xy].?(units|axis)(.*)", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Sample]:
@@ -25,26 +26,31 @@ def read(path: Path, options: ReadOptions) -> Iterator[Sample]:
     if almo.holds_pairs(text):
         yield almo.read(path, text)
         return
-    lines = [line for line in text.splitlines() if line.strip(" \t;,")]
-    rows = [_cells(line) for line in lines]
-    runs = groupby(range(len(rows)), lambda n: bool(_NUMBER.fullmatch(rows[n][0])))
-    data = max((list(run) for numeric, run in runs if numeric), key=len, default=[])
-    widths = {len(rows[n]) for n in data}
+    numbered = [pair for pair in enumerate(text.splitlines(), 1) if pair[1].strip(" \t;,")]
+    rows = [_cells(line) for _, line in numbered]
+    groups = groupby(range(len(rows)), lambda n: _is_number(rows[n][0]))
+    runs = [list(run) for numeric, run in groups if numeric]
+    data = max(runs, key=len, default=[])
+    widths = {sum(map(_is_number, rows[n])) for n in data}
     if len(data) < FEWEST or max(widths) == 1:
         raise InputError(f"{path} is not two columns of numbers")
     if max(widths) > 2:
         raise InputError(f"{path} has {max(widths)} columns of numbers, but a spectrum has two")
+    for gap in (data[0] - 1, data[-1] + 1):
+        if all(any(n in run for run in runs) for n in (gap - 1, gap + 1)) and _is_number(
+            rows[gap][-1]
+        ):
+            raise InputError(f"{path}, row {numbered[gap][0]}: {rows[gap][0]!r} is not a number")
     # A word in place of y, such as OVER, is a point that was not measured.
-    x = np.array([rows[n][0] for n in data], float)
-    y = np.array(
-        [rows[n][-1] if rows[n][1:] and _NUMBER.fullmatch(rows[n][1]) else "nan" for n in data],
-        float,
-    )
-    header = lines[: data[0]]
-    named = [line for line in header if re.match(r"(?i)\W*[xy].?(units|axis)", line)]
-    headings = [re.sub(r"(?i)^\W*[xy].?(units|axis)", "", line) for line in named] or header[-1:]
-    if not np.isfinite(y).any():
-        raise InputError(f"{path} is not two columns of numbers")
+    cells = [[*rows[n], ""][:2] for n in data]
+    x, y = np.array([[c if _is_number(c) else "nan" for c in pair] for pair in cells], float).T
+    if _turn(x) is not None and _turn(y) is None and np.isfinite(y).all():
+        x, y = y, x
+    if (turn := _turn(x)) is not None:
+        raise InputError(f"{path}, row {numbered[data[turn]][0]}: the axis changes direction")
+    header = [line for _, line in numbered[: data[0]]]
+    axes = [match[2] for line in header if (match := _AXIS.match(line))]
+    headings = axes or header[-1:] + [line for line in header[-2:-1] if re.search("[\t;,]", line)]
     try:
         sample = curves.curve(path, x, y, headings, options)
     except InputError as error:
@@ -53,16 +59,26 @@ def read(path: Path, options: ReadOptions) -> Iterator[Sample]:
     yield replace(sample, columns=sample.columns | {"title": title})
 
 
+def _is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
+
+
+def _turn(values: np.ndarray) -> int | None:
+    """The first index at which they go against their overall direction."""
+    against = np.flatnonzero(np.diff(values) * np.sign(np.median(np.diff(values))) < 0)
+    return int(against[0]) + 1 if len(against) else None
+
+
 def holds_curve(text: str) -> bool:
     """Whether some lines are two numbers, of which the first does not merely count from 0 or 1."""
     rows = (_cells(line) for line in text.splitlines())
-    x = [float(row[0]) for row in rows if len(row) == 2 and all(map(_NUMBER.fullmatch, row))]
+    x = [float(row[0]) for row in rows if list(map(_is_number, [*row, ""][:3])) == [1, 1, 0]]
     return len(x) >= FEWEST and not (min(x) <= 1 and all(value % 1 == 0 for value in x))
 
 
 def _cells(line: str) -> list[str]:
     """A comma parts the cells only if nothing else does."""
-    line = line.strip(" \t;,").replace("−", "-")
+    line = line.rstrip(" \t;,").lstrip(" ").replace("−", "-")
     if re.search(r'[;\t|"]|[^,\s] +[^,\s]', line) and not re.search(r"\..*,|,.*\.", line):
         line = re.sub(r"(?<=\d),(?=\d)", ".", line)
     return re.split(r'[\s;,|"]+', line.strip('"'))
