@@ -1,5 +1,7 @@
 """The `specml` command. Each subcommand parses, calls the library and prints."""
 
+import atexit
+import gc
 import logging
 from importlib import import_module
 from typing import Any
@@ -31,6 +33,9 @@ class Messages(logging.Handler):
 @click.version_option(specml.__version__)
 def main() -> None:
     """Predict molecular spectra, and train models that do."""
+    # Sweeping torch's objects, while it loads and again at exit, takes a third of a short command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     log = logging.getLogger("specml")
     log.handlers, log.propagate = [Messages()], False
     log.setLevel(logging.INFO)

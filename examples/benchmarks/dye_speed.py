@@ -21,7 +21,7 @@ SCAFFOLD = "[*:1]c1ccc(c([*:2])c1)N=Nc1ncc([*:3])s1"
 table = pd.read_csv(sys.argv[1]).query("split != 'train'")[["smiles", "solvent"]]
 with tempfile.TemporaryDirectory() as folder:
     given, result = Path(folder) / "in.csv", Path(folder) / "out.csv"
-    for rows in (table[:1], table[:1000], pd.concat([table] * 4)):
+    for rows in (table[:1], table[:1000], pd.concat([table] * 2)):
         rows.to_csv(given, index=False)
         own, _ = command(*SPECML, "predict", given, "-m", "lambda-max", "-o", result)
         options = ["-s", "smiles", "solvent", "--model-paths", sys.argv[3], "-o", result]

@@ -1,6 +1,6 @@
-"""From SMILES to a table of spectra: `ir-pah` against PyG's AttentiveFP with the usual RDKit loop.
+"""From SMILES to a table of spectra: a model against PyG's AttentiveFP with the usual RDKit loop.
 
-python examples/benchmarks/pah_speed.py pahdb-3.2.csv.xz pahdb-4.0-large.csv.xz
+python examples/benchmarks/pah_speed.py MODEL pahdb-3.2.csv.xz pahdb-4.0-large.csv.xz
 
 The peer has the paper's sizes and features. Its weights, which do not affect its speed, are random.
 """
@@ -45,8 +45,8 @@ def own_table(smiles):
     return model.predict(smiles).to_frame()
 
 
-peer, model = AttentiveFP(12, 128, 308, 4, 3, 2).eval(), specml.load("ir-pah")
-for path in sys.argv[1:]:
-    smiles = pd.read_csv(path)["smiles"].tolist() * 3
+peer, model = AttentiveFP(12, 128, 308, 4, 3, 2).eval(), specml.load(sys.argv[1])
+for path in sys.argv[2:]:
+    smiles = pd.read_csv(path)["smiles"].tolist() * 2
     own, other = (len(smiles) / seconds(f, smiles, repeats=2) for f in (own_table, peer_table))
-    print(f"{path}: ir-pah {own:.0f}/s, AttentiveFP {other:.0f}/s, ratio {own / other:.2f}")
+    print(f"{path}: specml {own:.0f}/s, AttentiveFP {other:.0f}/s, ratio {own / other:.2f}")

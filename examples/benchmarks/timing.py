@@ -1,9 +1,10 @@
 """What the speed benchmarks share."""
 
-import os
-import subprocess
 import sys
 import time
+from subprocess import DEVNULL
+
+import psutil
 
 SPECML = [sys.executable, "-m", "specml_cli"]
 
@@ -19,12 +20,12 @@ def seconds(function, *arguments, repeats=1):
 
 
 def command(*words):
-    """The seconds that a command takes, and the peak memory of its largest process in MB."""
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        list(map(str, words)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in (0, 3):
+    """The seconds that a command takes, and the peak memory of its main process in MB."""
+    start, peak = time.perf_counter(), 0
+    process = psutil.Popen(list(map(str, words)), stdout=DEVNULL, stderr=DEVNULL)
+    while process.poll() is None:
+        peak = max(peak, process.memory_info().rss)
+        time.sleep(0.01)
+    if process.returncode not in (0, 3):
         raise RuntimeError(f"{words} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    return time.perf_counter() - start, peak / 2**20

@@ -31,14 +31,14 @@ def peer(boxes):
 
 for name, boxes in (
     ("frames of 125", frames * 40),
-    ("boxes of 8,000", [f * 4 for f in frames[:4]]),
+    ("boxes of 1,000", [f * 2 for f in frames]),
 ):
     waters = sum(map(len, boxes)) / 3
     own, other = (waters / seconds(f, boxes, repeats=2) for f in (model.predict, peer))
     print(f"{name}: specml {own:,.0f} waters/s, SOAP {other:,.0f}, ratio {own / other:.1f}")
 with tempfile.TemporaryDirectory() as folder:
     given, result = Path(folder) / "in.extxyz", Path(folder) / "out.parquet"
-    for copies, count in [(2, 1), (4, 1), ((6, 6, 7), 1), ((13, 13, 14), 1), (2, 100), (2, 1000)]:
+    for copies, count in [(2, 1), (4, 1), ((6, 6, 7), 1), ((13, 13, 14), 1), (2, 50), (2, 500)]:
         box = frames[0] * copies
         ase.io.write(given, box)
         given.write_text(given.read_text() * count)
