@@ -21,7 +21,8 @@ from specml_cli import options
 @options.training
 @options.reading
 def command(data: tuple[str, ...], out: Path, **rest: Any) -> None:
-    """Search a recipe's settings. Running again resumes, and running twice at once shares the work.
+    """Search a recipe's settings. Running again resumes, and running twice at once
+    shares the work.
     """
     settings, skip_bad = options.recipe_settings(rest), rest["skip_bad"]
     specml.tune(options.read(data, rest), out=out, settings=settings, skip_bad=skip_bad, **rest)

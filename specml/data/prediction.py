@@ -205,7 +205,8 @@ class Prediction:
         return draw_spectra(panels, self.caption, path)
 
     def for_plots(self, unit: str | None = None, quantity: str | None = None) -> list[Spectrum]:
-        """The spectra and their deviations, in the usual unit unless one is given, without tails.
+        """The spectra and their deviations, in the usual unit unless one is given,
+        without tails.
         """
         unit = unit or (None if quantity else self.usual_unit)
         views = [self.view(unit, quantity, part) for part in ("average", "std")]

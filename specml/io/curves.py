@@ -1,4 +1,5 @@
-"""An instrument's x and y as a spectrum: in absorbance, clipped at zero, and masked if saturated.
+"""An instrument's x and y as a spectrum: in absorbance, clipped at zero, and masked if
+saturated.
 """
 
 import re

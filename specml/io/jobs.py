@@ -25,7 +25,8 @@ class Program:
     read_modes: Callable[[str], Sticks]
 
     def read(self, text: str, targets: bool, vibrations: bool) -> Sample:
-        """With `vibrations`, a file that has both kinds gives its modes, and else its last result.
+        """With `vibrations`, a file that has both kinds gives its modes, and else its
+        last result.
         """
         if not targets:
             return self.structure(text)

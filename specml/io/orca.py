@@ -64,7 +64,8 @@ def _states(before: str, text: str) -> Sticks:
 
 
 def _modes(text: str) -> Sticks:
-    """The table of intensities leaves out imaginary modes, so they come from that of frequencies.
+    """The table of intensities leaves out imaginary modes, so they come from that of
+    frequencies.
     """
     imaginary = np.array(re.findall(r"\d+: +(-\d+\.\d+) cm\*\*-1", text), float)
     start = text.find("\nIR SPECTRUM\n")

@@ -1,4 +1,5 @@
-"""Scale a model's error bars, so that its intervals cover as many validation values as they claim.
+"""Scale a model's error bars, so that its intervals cover as many validation values as
+they claim.
 """
 
 from statistics import NormalDist

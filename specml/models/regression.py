@@ -23,7 +23,8 @@ REMOTE = 8.0  # standard deviations at which a descriptor is clipped
 
 
 class Regression(Predictor):
-    """It learns standardised scalars, and spectra over the scale that a molecule's size suggests.
+    """It learns standardised scalars, and spectra over the scale that a molecule's size
+    suggests.
     """
 
     def __init__(

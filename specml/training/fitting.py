@@ -50,7 +50,8 @@ def fit(
     finish: Callable[[Model], None] = lambda model: None,
     **hardware: Any,
 ) -> Model:
-    """`source` is a model to fine-tune, and `finish` is called on the new one before it is saved.
+    """`source` is a model to fine-tune, and `finish` is called on the new one before it
+    is saved.
     """
     datamodule = SpectraDataModule.for_recipe(data, recipe)
     if recipe.encoder and not datamodule.split.val:

@@ -44,7 +44,8 @@ class SoapMLP(nn.Module):
 
 @ENCODERS.register("water-pairs")
 class WaterPairs(nn.Module):
-    """The energy of each candidate pair, as a learned factor on an exponential, and their ranking.
+    """The energy of each candidate pair, as a learned factor on an exponential, and
+    their ranking.
     """
 
     representation = "water-pairs"

@@ -25,7 +25,8 @@ BOND, CAP = 1.41, 1.085  # Å
 
 
 class Units(nn.Module):
-    """From outputs [units, 4 views, OUTPUTS] to Cartesian blocks. Zero outputs give about benzene.
+    """From outputs [units, 4 views, OUTPUTS] to Cartesian blocks. Zero outputs give
+    about benzene.
     """
 
     spread: Tensor

@@ -39,7 +39,8 @@ class Lines(nn.Module):
     def forward(
         self, wavenumbers: Tensor, strengths: Tensor, owners: Tensor, amounts: Tensor, mix: Tensor
     ) -> Tensor:
-        """`strengths` [modes, widths] in km/mol, and `amounts` and `mix` [molecules, backgrounds].
+        """`strengths` [modes, widths] in km/mol, and `amounts` and `mix` [molecules,
+        backgrounds].
         """
         nodes = len(self.shapes) // len(WIDTHS)
         place = (wavenumbers / STEP).clamp(max=nodes - 1.001)
