@@ -35,6 +35,8 @@ def samples(frame: pd.DataFrame, path: Path) -> Iterator[Sample]:
     counts = values[:, : len(indices)]
     for row in np.flatnonzero(~((counts >= 1) & (counts % 1 == 0)).all(1)):
         faults.setdefault(int(row), "molecules are counted in whole numbers from 1")
+    for row in np.flatnonzero(frame.get(TOO_LONG, [])):
+        faults[int(row)] = "more cells than the header has"
     keys = frame.get("id", frame.get("name", pd.Series("", frame.index)))
     for name, rows in keys.groupby(keys, sort=False).indices.items():
         bad = [row for row in rows if row in faults]

@@ -18,7 +18,7 @@ from specml.files import MAX_BYTES, lines, seekable, suffix, too_large
 from specml.progress import batched
 from specml.spectra.grid import parse_label
 
-TOO_LONG = "\0too long"  # a column that marks the rows with more cells than the header
+TOO_LONG = "\0too_long"  # a column that marks the rows with more cells than the header
 HEAD = 200  # rows that are looked at to find the layout
 ROWS, CELLS = 20_000, 500_000  # in one chunk
 _KEYS = {"id", "name", "energy", "split", "fold", "solvent", "molecule", "donor"}

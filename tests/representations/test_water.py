@@ -179,7 +179,7 @@ def test_faults_are_named(model, uv):
 def test_training_from_a_table_of_sites(cli, model, tmp_path, recipe, epochs):
     frames = [box(seed) for seed in range(6)]
     ase.io.write(tmp_path / "a.extxyz", frames)
-    labels = model.predict(frames).to_frame()[["molecule", *STRONGEST]]
+    labels = model.predict(frames).to_frame()[["molecule", *STRONGEST[::-1]]]
     labels.assign(id=np.repeat(list("abcdef"), 27)).to_csv(tmp_path / "a.csv", index=False)
     for name, atoms in zip("abcdef", frames, strict=True):
         atoms.info["id"] = name
