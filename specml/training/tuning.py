@@ -8,6 +8,7 @@ from typing import Any
 
 import lightning
 import yaml
+from filelock import FileLock
 from pydantic import TypeAdapter, ValidationError
 
 from specml.errors import InputError, require, unknown
@@ -137,9 +138,11 @@ def _study(optuna: Any, out: Path, storage: str | None, sampler: str) -> Any:
         raise InputError(f"{out} already exists, and holds no search to resume")
     out.mkdir(parents=True, exist_ok=True)
     journal = optuna.storages.journal
+    # Optuna's own lock outlives a killed process, and blocks the next one.
+    lock = FileLock(out / ".trials.lock")
     return optuna.create_study(
         storage=storage
-        or journal.JournalStorage(journal.JournalFileBackend(str(out / "trials.log"))),
+        or journal.JournalStorage(journal.JournalFileBackend(str(out / "trials.log"), lock)),
         sampler=samplers[sampler](),
         pruner=optuna.pruners.MedianPruner(n_startup_trials=4, n_warmup_steps=3),
         study_name=out.resolve().name if storage else "specml",
