@@ -23,10 +23,12 @@ BACKGROUND = 32  # spectra that atoms add, for what a flat sheet cannot do
 
 @HEADS.register("force-field")
 class ForceFieldHead(nn.Module):
+    """`rim` moves the out-of-plane constants from which training starts."""
+
     any_grid = True
     max_atoms = 1000
 
-    def __init__(self, encoder: nn.Module, outputs: Outputs, hidden: PositiveInt = 96) -> None:
+    def __init__(self, encoder: nn.Module, outputs: Outputs, hidden: PositiveInt = 96, rim: ethylene.Rim = (0, 0, 0, 0)) -> None:
         super().__init__()
         width = getattr(encoder, "atom_width", None)
         if not width or not outputs.grid:
@@ -36,7 +38,7 @@ class ForceFieldHead(nn.Module):
         self.contact = zeroed(mlp(2 * PARTICLE_WIDTH + 4, hidden, contacts.OUTPUTS))
         self.particle = zeroed(mlp(PARTICLE_WIDTH, PARTICLE_WIDTH, 2 * TRAITS))
         self.amounts = mlp(width, hidden, 2 * BACKGROUND)
-        self.units = ethylene.Units()
+        self.units = ethylene.Units(rim)
         self.lines = Lines(outputs, BACKGROUND)
 
     @staticmethod

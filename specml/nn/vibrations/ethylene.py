@@ -22,6 +22,7 @@ SIDES = [1, -1, -1, 1]  # the sense in which each arm turns to open its angle
 _SIZES = [3 * 9, 6, 10]  # rows of constants for the bond, an arm and its angle; wags; dipoles
 OUTPUTS = sum(_SIZES)
 BOND, CAP = 1.41, 1.085  # Å
+Rim = tuple[float, float, float, float]  # mdyn Å, added to wag, wag–wag, twist and wag–twist
 
 
 class Units(nn.Module):
@@ -36,8 +37,9 @@ class Units(nn.Module):
     axes: Tensor
     sides: Tensor
 
-    def __init__(self) -> None:
+    def __init__(self, rim: Rim) -> None:
         super().__init__()
+        self.rim = rim
         one = torch.eye(9)
         spread = torch.stack(
             [one[view][[0, 1, 5], None, :, None] * one[view][:, None] for view in _IN_PLANE]
@@ -80,8 +82,7 @@ class Units(nn.Module):
         constants = _start(caps, orders) + changes * steps[:, None] * steps[..., None]
 
         bending = (self.slopes / lengths[:, None]) @ self.incidence
-        wag = 0.085 + 0.04 * capped.view(-1, 2, 2).amax(2)
-        stiffness = torch.cat([wag, 0.03 + 0.105 * orders[:, None]], 1).diag_embed()
+        stiffness = _out_of_plane(capped, orders, self.rim)
         stiffness = stiffness + (out_of_plane.flatten(1) @ self.wags).view(-1, 3, 3)
 
         # A view gives the dipole that its first arm and its bond make on moving, in its own axes.
@@ -116,3 +117,18 @@ def _start(caps: Tensor, orders: Tensor) -> Tensor:
     constants[:, 0, 5:] = constants[:, 5:, 0] = 0.3 - 0.1 * capped
     constants[:, [1, 2, 3, 4], [3, 4, 1, 2]] = 0.018 * capped * capped.roll(2, 1)
     return constants
+
+
+def _out_of_plane(capped: Tensor, orders: Tensor, rim: Rim) -> Tensor:
+    """The constants of the two wags and the twist, [units, 3, 3].
+
+    A ring resists a twist more than a cap does, which couples the twist to the wag of each end
+    that has a cap on one side only.
+    """
+    wag, wags, twist, coupling = rim
+    ends = 0.085 + wag + 0.04 * capped.view(-1, 2, 2).amax(2)
+    diagonal = torch.cat([ends, 0.03 + twist + 0.105 * orders[:, None]], 1).diag_embed()
+    upper = torch.zeros_like(diagonal)
+    upper[:, 0, 1] = wags
+    upper[:, :2, 2] = coupling * (capped[:, [0, 3]] - capped[:, [1, 2]])
+    return diagonal + upper + upper.mT
