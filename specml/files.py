@@ -11,6 +11,7 @@ from pathlib import Path
 from specml.errors import InputError
 
 MAX_BYTES = 2**29  # of a file that must be held whole, once it is decompressed
+MAX_RECORD = 2**26  # of an instrument's file, or of one molecule in a longer file
 MAX_LINE = 10_000_000
 PathLike = str | os.PathLike[str]
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
@@ -39,26 +40,27 @@ def lines(path: PathLike, errors: str = "strict") -> Iterator[str]:
             yield line
 
 
-def content(path: PathLike) -> bytes:
+def content(path: PathLike, most: int = 0) -> bytes:
     """A whole file, which may be compressed."""
     from xopen import xopen
 
+    most = most or MAX_BYTES
     with xopen(path, "rb", threads=0) as file:
-        data = file.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise too_large(path)
+        data = file.read(most + 1)
+    if len(data) > most:
+        raise too_large(path, most)
     return data
 
 
-def too_large(path: PathLike) -> InputError:
+def too_large(place: PathLike, most: int) -> InputError:
     return InputError(
-        f"{path} unpacks to more than the limit of {MAX_BYTES // 2**20} MB for its format"
+        f"{place} unpacks to more than the limit of {most // 2**20} MB for its format"
     )
 
 
-def whole_text(path: PathLike) -> str:
+def whole_text(path: PathLike, most: int = 0) -> str:
     """Another program's output, in which only the ASCII matters."""
-    return io.TextIOWrapper(io.BytesIO(content(path)), "utf-8-sig", "replace").read()
+    return io.TextIOWrapper(io.BytesIO(content(path, most)), "utf-8-sig", "replace").read()
 
 
 def seekable(path: PathLike) -> PathLike | io.BytesIO:

@@ -6,68 +6,115 @@ import resource
 import signal
 import subprocess
 import sys
-import time
 import zipfile
 
 import pandas as pd
+import psutil
 import pytest
+from processes import SPECML, running, wait_for
 
 import specml
 from specml import files, parallel
 from specml.errors import InputError
 from specml.io import tables
-
-COMMAND = [sys.executable, "-m", "specml_cli"]
-
-
-def wait_for(condition, process):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert process.poll() is None and time.monotonic() < deadline
-        time.sleep(0.05)
+from specml.spectra.grid import MAX_POINTS
 
 
-def test_a_killed_prediction_leaves_the_old_table(file, tmp_path):
+def test_a_killed_prediction_leaves_the_old_table(file):
     old = file("out.csv", "old")
     words = ["predict", file("a.smi", "CCO\n" * 500_000), "-m", "uv-solution", "-o", old]
-    process = subprocess.Popen(
-        [*COMMAND, *words], start_new_session=True, env=os.environ | {"TMPDIR": str(tmp_path)}
-    )
-    wait_for(lambda: list(tmp_path.glob("tmp*/0")), process)  # its first piece is done
-    os.killpg(process.pid, signal.SIGKILL)
+    with running(
+        *SPECML,
+        *words,
+    ) as process:
+        wait_for(lambda: psutil.Process(process.pid).io_counters().write_chars > 5 * 10**6)
     assert old.read_text() == "old"
+    assert {path.name for path in old.parent.iterdir()} == {"a.smi", "out.csv"}
+
+
+def test_a_terminated_training_does_not_report_success(tiny_file, tmp_path):
+    words = ["train", tiny_file, "-m", "schnet", "--epochs", 10**4, "--set", "patience=10000"]
+    with running(*SPECML, *words, "-o", tmp_path / "run") as process:
+        wait_for((tmp_path / "run/last.ckpt").exists)
+        process.terminate()
+        assert process.wait(60) == 128 + signal.SIGTERM
+    assert not (tmp_path / "run/model.specml").exists()
+
+
+def test_another_jobs_checkpoint_is_not_resumed_under_slurm(tiny, quick, file, monkeypatch):
+    monkeypatch.chdir(file("hpc_ckpt_1.ckpt", "not this run's").parent)
+    monkeypatch.setattr(os, "environ", os.environ | {"SLURM_NTASKS": "1", "SLURM_JOB_NAME": "job"})
+    assert specml.train(tiny, quick, epochs=1).card.provenance["epochs"] == 1
 
 
 def test_a_killed_search_keeps_its_trials(cli, file, tiny_file, tmp_path):
     space = file("a.yaml", "regressor.regularisation: {low: 0.001, high: 1.0}")
     words = ["tune", tiny_file, "-m", "krr", "--space", space, "-o", "search", "--trials"]
-    process = subprocess.Popen([*COMMAND, *words, "100000"])
-    wait_for((tmp_path / "search/best.yaml").exists, process)
-    process.kill()
-    process.wait()
+    with running(*SPECML, *words, 100_000):
+        wait_for((tmp_path / "search/best.yaml").exists)
     first = specml.load_recipe(tmp_path / "search/best.yaml").regressor.options["regularisation"]
     cli(*words, 30)
     assert pytest.approx(first) in pd.read_csv("search/trials.csv").iloc[:, -1].tolist()
 
 
-@pytest.mark.parametrize("command", ["predict", "convert", "train"])
+def capped(limit, most, *words):
+    """The message of a command that must fail cleanly under this limit."""
+    done = subprocess.run(
+        [*SPECML, *map(str, words)],
+        preexec_fn=lambda: resource.setrlimit(limit, (most, most)),
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False), done.stderr
+    return done.stderr
+
+
+@pytest.mark.parametrize("command", ["predict", "convert", "train", "label", "tune"])
 def test_a_full_disk_is_a_message_and_leaves_nothing_partial(command, file, tiny_file, tmp_path):
-    old = file("old.h5" if command == "convert" else "old.csv", "old")
+    old = file("old.csv" if command == "predict" else "old.h5", "old")
+    space = file("a.yaml", "regressor.regularisation: {low: 0.001, high: 1.0}")
     words = {
         "predict": ["predict", tiny_file, "-o", old],
         "convert": ["data", "convert", tiny_file, "-o", old, "--overwrite"],
         "train": ["train", tiny_file, "-m", "schnet", "--epochs", "1", "-o", tmp_path / "run"],
+        "label": ["label", "O", "-o", old, "--overwrite"],
+        "tune": ["tune", tiny_file, "-m", "krr", "--space", space, "-o", tmp_path / "search"],
     }
-
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
-
-    done = subprocess.run(
-        [*COMMAND, *words[command]], preexec_fn=limit, capture_output=True, text=True
-    )
-    assert (done.returncode, "Traceback" in done.stderr) == (1, False), done.stderr
+    capped(resource.RLIMIT_FSIZE, 5000, *words[command])
     assert old.read_text() == "old"
-    assert not [p for p in tmp_path.rglob("*") if p.suffix in (".partial", ".ckpt", ".specml")]
+    left = [path.suffix for path in tmp_path.rglob("*") if path.is_file()]
+    assert not {".partial", ".ckpt", ".specml"} & set(left)
+    if command == "tune":  # its log now ends in half a line
+        assert specml.tune(tiny_file, "krr", tmp_path / "search", space, trials=6).regressor
+
+
+@pytest.mark.parametrize(
+    ("name", "head", "line", "cause"),
+    [
+        ("a.sdf.gz", "", "    0.0000    0.0000    0.0000 C   0  0", "unpacks to more"),
+        ("a.xml.gz", "<pahdatabase><specie>", f"<a>{'b' * 90}</a>", "unpacks to more"),
+        ("a.jdx.gz", "##TITLE=a", "1 1 1 1 1 1 1", "unpacks to more"),
+        ("a.txt.gz", "", "200.5 0.125", "unpacks to more"),
+        ("a.xyz.gz", "3", "O 0 0 0", "far more atoms"),
+    ],
+)
+def test_gigabytes_in_one_record_are_refused_in_little_memory(name, head, line, cause, file):
+    block = gzip.compress(f"{line}\n".encode() * (10**7 // len(line)))
+    path = file(name, gzip.compress(f"{head}\n".encode()) + 300 * block)
+    assert cause in capped(resource.RLIMIT_DATA, 10**9, "data", "info", path)
+
+
+def test_a_network_that_does_not_fit_is_a_message(tiny_file, tmp_path):
+    words = ["train", tiny_file, "-m", "schnet", "--set", "encoder.hidden=1000000"]
+    assert "out of memory" in capped(resource.RLIMIT_DATA, 4 * 10**9, *words, "-o", tmp_path / "a")
+
+
+def test_the_widest_table_is_read_and_rebinned(file):
+    header = ",".join(f"{400 + n / 50} cm-1" for n in range(MAX_POINTS))
+    data = specml.read(file("a.csv", f"smiles,{header}\nC{',1' * MAX_POINTS}"), quantity="per_bin")
+    spectrum = data[0].spectrum
+    assert spectrum.on(spectrum.grid.to("µm")).values.sum() == pytest.approx(MAX_POINTS)
 
 
 def test_what_unpacks_past_a_limit_is_refused(file, tmp_path, monkeypatch):

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import logging
+import re
 from importlib import import_module
 from typing import Any
 
@@ -12,6 +13,7 @@ import specml
 from specml.errors import InputError
 
 COMMANDS = "predict train evaluate benchmark tune explain screen match explore label data models"
+_NO_MEMORY = "can't allocate memory|out of memory|bad_alloc"  # as torch words it
 
 
 class Commands(click.Group):
@@ -22,6 +24,12 @@ class Commands(click.Group):
             raise  # click ends quietly
         except (InputError, OSError) as error:
             raise click.ClickException(str(error)) from None
+        except (MemoryError, RuntimeError) as error:
+            if isinstance(error, RuntimeError) and not re.search(_NO_MEMORY, str(error)):
+                raise
+            raise click.ClickException(
+                "out of memory: use a smaller input, grid, batch_size or network"
+            ) from None
 
 
 class Messages(logging.Handler):

@@ -6,9 +6,8 @@ import click
 
 import specml
 from specml.errors import InputError, some
+from specml.suffixes import DATASETS, STRUCTURES, TABLES
 from specml_cli import options
-
-_STRUCTURES = (".xyz", ".extxyz", ".sdf", ".smi")
 
 
 @click.group("data")
@@ -23,7 +22,7 @@ def command() -> None:
     "--output",
     required=True,
     type=options.FILE,
-    callback=options.ending_in(".h5", ".hdf5", *options.TABLES),
+    callback=options.ending_in(*DATASETS, *TABLES),
     help="A data set (.h5), or a table with the sticks broadened.",
 )
 @click.option(
@@ -45,7 +44,7 @@ def convert(
     **rest: Any,
 ) -> None:
     """Join structures and targets into one file."""
-    is_table = output.name.lower().endswith(options.TABLES)
+    is_table = output.name.lower().endswith(TABLES)
     if featurize if is_table else to_unit or to_quantity:
         raise click.UsageError(
             "--featurize is for a .h5 output, and --to-unit and --to-quantity for a table"
@@ -77,7 +76,7 @@ def convert(
 @click.option("--sort", metavar="PROPERTY")
 @click.option("--descending", is_flag=True)
 @click.option("--limit", type=click.IntRange(1), help="Keep the first so many.")
-@options.output_table("Write a table, structures or a data set.", *_STRUCTURES, ".h5", ".hdf5")
+@options.output_table("Write a table, structures or a data set.", *STRUCTURES, *DATASETS)
 @click.option("--overwrite", is_flag=True, help="Replace an existing output.")
 @options.reading
 def query(data: tuple[str, ...], output: Path | None, overwrite: bool, **rest: Any) -> None:

@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 import specml
+from specml.suffixes import DATASETS
 from specml_cli import options
 
 
@@ -14,7 +15,7 @@ from specml_cli import options
     "--output",
     required=True,
     type=options.FILE,
-    callback=options.ending_in(".h5", ".hdf5"),
+    callback=options.ending_in(*DATASETS),
     help="The data set to write.",
 )
 @click.option(

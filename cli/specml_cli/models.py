@@ -13,7 +13,7 @@ def command(model: str | None) -> None:
 
     from specml.models.domain import Domain
     from specml.models.loading import locate, read_card
-    from specml.recipes import DEFAULT_RECIPE, load_recipe, recipe_names
+    from specml.recipes import load_recipe, recipe_names
 
     if model:
         card = read_card(locate(model))
@@ -28,8 +28,5 @@ def command(model: str | None) -> None:
         for name, card in specml.list_models().items()
     ]
     click.echo(tabulate(shipped, ("shipped model", "predicts", "level", "domain"), maxcolwidths=34))
-    recipes = [
-        (name + " (default)" * (name == DEFAULT_RECIPE), load_recipe(name).description)
-        for name in recipe_names()
-    ]
+    recipes = [(name, load_recipe(name).description) for name in recipe_names()]
     click.echo(f"\n{tabulate(recipes, ('recipe', 'is'))}")

@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from specml.suffixes import PLOTS, TABLES
+
 Decorator = Callable[[Any], Any]
 FILE = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -110,8 +112,6 @@ def read(inputs: Sequence[str], options: dict[str, Any]) -> Any:
     return specml.read(*inputs, **chosen)
 
 
-TABLES = (".csv", ".tsv", ".csv.gz", ".parquet", ".xlsx")
-PLOTS = (".png", ".svg", ".pdf", ".jpg")
 frequency_scale = click.option(
     "--frequency-scale",
     type=click.FloatRange(0.5, 1.5, min_open=True, max_open=True),

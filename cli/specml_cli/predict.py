@@ -6,15 +6,14 @@ from typing import Any
 import click
 
 import specml
+from specml.suffixes import JCAMP
 from specml_cli import options
 
 
 @click.command("predict")
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
 @options.model("uv")
-@options.output_table(
-    "Write a table, or JCAMP-DX, in place of the summary.", ".jdx", ".dx", ".jcamp"
-)
+@options.output_table("Write a table, or JCAMP-DX, in place of the summary.", *JCAMP)
 @options.plot("Draw the first 24 molecules, or the distributions over all waters.")
 @options.unit("The axis of the output. With nm, electronic spectra come as ε.")
 @click.option(
@@ -55,7 +54,7 @@ def command(
 
     def batches() -> Iterator[Prediction]:
         for batch in specml.load(model).stream(inputs, **rest):
-            most = MAX_PLOTTED_SITES if "molecule" in batch.labels else MAX_PLOTTED
+            most = MAX_PLOTTED_SITES if batch.per_site else MAX_PLOTTED
             if plot and counts.total() - counts["error"] < most:
                 plotted.append(batch)
             if "error" in batch.status and not first_error:
@@ -73,6 +72,6 @@ def command(
     with_values = counts.total() - counts["error"]
     if plot and with_values:
         Prediction.concatenate(plotted).plot(plot, unit, quantity)
-        drawn = sum(map(len, plotted)) if "molecule" in plotted[0].labels else MAX_PLOTTED
+        drawn = sum(map(len, plotted)) if plotted[0].per_site else MAX_PLOTTED
         click.echo(f"Drew {min(with_values, drawn):,} of {with_values:,} rows in {plot}", err=True)
     raise SystemExit(0 if not counts["error"] else 3 if with_values else 1)

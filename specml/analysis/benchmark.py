@@ -81,7 +81,10 @@ def compare(
                 "cpu_minutes": np.mean([record["cpu_seconds"] for record in records]) / 60,
             }
             costs |= {} if sweep else _speed(model, test)
-            label = {"model": recipe.name, "loss": recipe.training.loss if recipe.encoder else ""}
+            label = {
+                "model": recipe.name,
+                "loss": recipe.training.loss if recipe.encoder and model.targets.grid else "",
+            }
             runs.append(
                 Run(label | ({sweep: value} if sweep else {}), Comparison.pooled(parts), costs)
             )

@@ -39,7 +39,7 @@ def explain(
     each atom's integrated gradient, against the same bonds between average atoms. With the `base`,
     they add up to the prediction.
     """
-    model = model if isinstance(model, Model) else load(model)
+    model = load(model)
     names = model.targets.scalars
     if scalar and scalar not in names:
         raise unknown("scalar", scalar, names)

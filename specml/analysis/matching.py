@@ -59,7 +59,7 @@ def match(
     measured = (
         spectrum if isinstance(spectrum, Spectrum) else read_spectrum(spectrum, unit, quantity)
     )
-    model = model if isinstance(model, Model) else load(model or suitable_model(measured.grid))
+    model = load(model or suitable_model(measured.grid))
     if not model.targets.grid:
         raise InputError("matching needs a model that predicts a spectrum")
     shifts = shift + (np.linspace(-max_shift, max_shift, STEPS) if max_shift else np.zeros(1))
@@ -107,7 +107,7 @@ def read_spectrum(path: PathLike, unit: str | None = None, quantity: str | None 
     if not Path(path).exists():
         raise InputError(f"{path} does not exist")
     data = read(Path(path), unit=unit, quantity=quantity)
-    found = data[0].sticks.broaden() if data[0].sticks else data[0].spectrum
+    found = data[0].curve
     if len(data) > 1 or not found:
         raise InputError(f"{path} holds {len(data) if found else 'no'} spectra, and one is needed")
     return found

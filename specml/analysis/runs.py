@@ -11,7 +11,8 @@ import pandas as pd
 
 from specml.errors import InputError, unknown
 from specml.io.table_files import write_table
-from specml.models.scoring import IN_REGIONS, RESAMPLES, Comparison
+from specml.models.scoring import IN_REGIONS, Comparison
+from specml.models.stats import interval
 from specml.nn.distances import is_similarity
 from specml.recipes import DISTANCES
 
@@ -170,8 +171,8 @@ def _test(first: str, second: str, a: pd.Series, b: pd.Series) -> dict[str, Any]
     row = {"first": first, "second": second, "rows": len(both)}
     if both.empty:
         return row
-    draws = np.random.default_rng(0).integers(len(molecules), size=(RESAMPLES, len(molecules)))
-    means = molecules["sum"].to_numpy()[draws].sum(1) / molecules["size"].to_numpy()[draws].sum(1)
+    sums, sizes = molecules[["sum", "size"]].to_numpy().T
+    ends = interval(lambda rows: sums[rows].sum() / sizes[rows].sum(), len(molecules))
     row |= {"first_error": both["a"].mean(), "second_error": both["b"].mean()}
-    row |= dict(zip(("low", "high"), np.quantile(means, [0.025, 0.975]), strict=True))
+    row |= dict(zip(("low", "high"), ends or (), strict=False))
     return row | {"p": wilcoxon(molecules["mean"]).pvalue if molecules["mean"].any() else 1.0}

@@ -35,7 +35,8 @@ class Screen:
         if not rows:
             raise InputError("no molecule has a score to plot")
         captions = [
-            f"{row['rank']}. {row['id'][:30]}: score {row['score']:.3g}"
+            f"{row['rank']}. {'' if row['id'].isdigit() else row['id'][:30] + ': '}"
+            + f"score {row['score']:.3g}"
             + (
                 f", {row['lambda_max']:.0f} ± {row['lambda_max_std']:.0f} nm"
                 if "lambda_max" in row
@@ -63,7 +64,7 @@ def screen(
     of at least 3 if the model gives one. For a spectrum it is the mean ε in the window, or without
     an absolute scale the mean intensity. `options` go to `Model.stream`.
     """
-    model = model if isinstance(model, Model) else load(model)
+    model = load(model)
     if not 0 <= window[0] < window[1]:
         raise InputError(f"the window must run upwards, not from {window[0]:g} to {window[1]:g}")
     low, high = sorted(convert(window, unit, "nm"))
@@ -124,7 +125,7 @@ def _scores(batch: Prediction, low: float, high: float) -> np.ndarray:
         return pd.DataFrame(spectrum.values[:, inside]).mean(axis=1).to_numpy()
     names = [name for name in batch.scalars if f"{name}_std" in batch.scalars]
     maxima = [name for name in names if re.search(WAVELENGTH_NAME, name.lower())] or names
-    if len(maxima) > 1 or batch.labels.keys() & {"molecule"}:
+    if len(maxima) > 1 or batch.per_site:
         raise InputError(
             f"screening needs a spectrum or one wavelength, and the model has {some(names)}"
         )

@@ -16,7 +16,7 @@ MOST_PEAKS, MOST_BANDS = 4, 8
 
 def describe(prediction: Prediction) -> Iterator[str]:
     """A paragraph for each row."""
-    if "molecule" in prediction.labels:
+    if prediction.per_site:
         yield from _boxes(prediction)
         return
     spectrum = prediction.spectrum

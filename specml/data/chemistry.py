@@ -62,6 +62,13 @@ def molecule_of(sample: Sample) -> Chem.Mol:
     return parse_smiles(sample.smiles or sample.known.connectivity)
 
 
+def bond_orders_of(sample: Sample) -> Chem.Mol:
+    """The molecule, for those who need its bond orders."""
+    if not sample.smiles:
+        raise InputError("no bond orders fit its coordinates: give a SMILES")
+    return parse_smiles(sample.smiles)
+
+
 @lru_cache(4)
 def atom_table(molecule: Chem.Mol) -> np.ndarray:
     """Atomic numbers, attached hydrogens and formal charges and unpaired electrons, [4, atoms]."""

@@ -90,6 +90,11 @@ class Prediction:
         return replace(self, spectrum=None, spectrum_std=None, tensor=None)
 
     @property
+    def per_site(self) -> bool:
+        """Whether rows are the sites of boxes, and not molecules."""
+        return "molecule" in self.labels
+
+    @property
     def onset(self) -> np.ndarray:
         """Where absorption starts, in eV: half a line width below the lowest excitation."""
         return (
@@ -182,7 +187,7 @@ class Prediction:
         if self.spectrum is None:
             from specml.plotting.scalars import draw_scalars, draw_site_energies
 
-            if "molecule" in self.labels:
+            if self.per_site:
                 return draw_site_energies({"predicted": self.scalars}, path)
             shown = self.take(np.flatnonzero(np.array(self.status) != "error")[:MAX_PLOTTED])
             return draw_scalars([sample.title for sample in shown.samples], shown.scalars, path)

@@ -90,6 +90,11 @@ class Sample:
         return self.with_geometry().geometry
 
     @property
+    def curve(self) -> Spectrum | None:
+        """The sticks with their default line shape, or else the spectrum."""
+        return self.sticks.broaden() if self.sticks else self.spectrum
+
+    @property
     def where(self) -> str:
         return f"{self.place} ({self.id})" if self.place and self.id else self.place or self.id
 

@@ -17,7 +17,8 @@ import numpy as np
 from specml.data.density import FittedDensity, Volume
 from specml.data.sample import Facts, Features, Sample
 from specml.errors import InputError
-from specml.files import PathLike, atomic
+from specml.files import MAX_BYTES, PathLike, atomic
+from specml.memory import check_fits
 from specml.spectra import Grid, Spectrum, Sticks
 
 FORMAT, VERSION = "specml dataset", 2
@@ -177,7 +178,10 @@ class StoredSamples(Sequence[Sample]):
                 raise InputError(f"{path} is an HDF5 file, but not a specml data set")
             if file.attrs["version"] > VERSION:
                 raise InputError(f"{path} was written by a newer specml: upgrade to read it")
-            text = file["records"][()].tobytes() if "records" in file else b""
+            records = file.get("records", np.zeros(0, np.uint8))
+            if records.size > MAX_BYTES:  # as Python objects, they take about eight times as much
+                check_fits(8 * records.size, f"the index of {path}", "split the data set")
+            text = records[()].tobytes()
             self.records = [json.loads(line) for line in text.splitlines()]
             self.arrays = {f"arrays/{name}": data for name, data in file.get("arrays", {}).items()}
         except OSError as error:

@@ -4,7 +4,6 @@ import numpy as np
 
 from specml.spectra import Spectrum
 
-SUFFIXES = (".jdx", ".dx", ".jcamp")
 _X_UNITS = {"nm": "NANOMETERS", "µm": "MICROMETERS", "cm-1": "1/CM"}
 _Y_UNITS = {"epsilon": "MOLAR ABSORPTIVITY, L/(MOL*CM)", None: "ARBITRARY UNITS"}
 

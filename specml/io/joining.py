@@ -32,7 +32,7 @@ def read_targets(path: Path, options: ReadOptions) -> list[Sample]:
 
 def as_baselines(targets: list[Sample]) -> list[Sample]:
     """Their spectra as baselines, and nothing else of them."""
-    curves = [t.sticks.broaden() if t.sticks else t.spectrum for t in targets]
+    curves = [target.curve for target in targets]
     return [
         Sample(t.id, t.place, t.error or ("" if curve else "it has no spectrum"), baseline=curve)
         for t, curve in zip(targets, curves, strict=True)

@@ -18,8 +18,7 @@ from specml.files import PathLike, suffix, uncompressed
 from specml.io import formats, octopus
 from specml.io.columns import ReadOptions
 from specml.parallel import in_processes
-
-OUTPUTS = (".out", ".log")
+from specml.suffixes import DATASETS
 
 
 def structures(inputs: Any, options: ReadOptions) -> Iterator[Sample]:
@@ -105,10 +104,11 @@ def _record(options: ReadOptions, path: Path) -> list[Sample]:
 
     Where only structures are wanted, spectra and stray logs are passed over.
     """
+    reader = _reader(path)
+    if not options.targets and (reader is _formats()[".csv"] or hasattr(reader, "ONLY_SPECTRA")):
+        return []
     try:
-        return (
-            list(file_samples(path, options)) if options.targets or suffix(path) in OUTPUTS else []
-        )
+        return list(file_samples(path, options))
     except InputError as error:
         if not options.targets:
             return []
@@ -122,7 +122,7 @@ def is_table(path: Path) -> bool:
 
 
 def is_dataset_file(source: PathLike) -> bool:
-    return suffix(source) in _formats()[".h5"].SUFFIXES and Path(source).is_file()
+    return suffix(source) in DATASETS and Path(source).is_file()
 
 
 def is_text(source: Any) -> bool:
@@ -161,5 +161,7 @@ def naming(path: Path) -> Iterator[None]:
         raise
     except UnicodeError:
         raise InputError(f"{path} is not UTF-8 text: save it with that encoding") from None
+    except MemoryError:
+        raise InputError(f"{path} needs more memory than is free") from None
     except Exception as error:
         raise InputError(f"{path} cannot be read: {error}") from error

@@ -7,8 +7,6 @@ from typing import TextIO
 from specml.data.sample import Sample
 from specml.files import atomic
 
-SUFFIXES = (".xyz", ".extxyz", ".sdf", ".smi")
-
 
 def write(samples: Iterable[Sample], path: Path) -> None:
     """For XYZ, a sample without coordinates gets a conformer."""

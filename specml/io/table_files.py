@@ -6,30 +6,34 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
-from pyarrow import compute, csv, feather, parquet
+from pyarrow import compute, csv, ipc, parquet
 
 from specml.errors import InputError
 from specml.files import atomic
 
-SUFFIXES = (".csv", ".tsv", ".csv.gz", ".parquet", ".xlsx")
 # A spreadsheet would run a cell that starts like this, unless it is a plain number.
 _FORMULA, _NUMBER = r"^[=+\-@\t\r]", r"^[-+](\d*\.?\d*([eE][-+]?\d+)?)$"
 
 
 def write_table(frames: Iterable[pd.DataFrame], path: Path) -> None:
-    """Pieces may differ in their text columns, so they wait on disk until all have been seen."""
-    with tempfile.TemporaryDirectory() as spool, atomic(path) as temporary:
+    """Pieces may differ in their text columns, so they wait on disk until all have been seen.
+
+    They wait beside the output, as /tmp may be memory, and in a file that even a kill removes.
+    """
+    with atomic(path) as temporary, tempfile.TemporaryFile(dir=path.parent) as spool:
         fields: dict[str, pa.Field] = {}
-        pieces, values = [], set()
-        for number, frame in enumerate(frames):
+        pieces, values = 0, set()
+        for frame in frames:
             table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
             fields |= {field.name: field for field in table.schema}
             numeric = [n for n, field in enumerate(table.schema) if _is_number(field.type)]
             values |= set(table.column_names[min(numeric, default=len(frame.columns)) :])
-            pieces.append(Path(spool) / str(number))
-            feather.write_feather(table, pieces[-1])
+            with ipc.new_stream(spool, table.schema) as piece:
+                piece.write_table(table)
+            pieces += 1
+        spool.seek(0)
         schema = pa.schema(sorted(fields.values(), key=lambda f: f.name in values))
-        tables = (_conformed(feather.read_table(piece), schema) for piece in pieces)
+        tables = (_conformed(ipc.open_stream(spool).read_all(), schema) for _ in range(pieces))
         name = path.name.lower()
         if name.endswith(".parquet"):
             with parquet.ParquetWriter(temporary, schema, use_dictionary=False) as writer:

@@ -88,7 +88,7 @@ def _sheet_rows(path: Path) -> Iterator[Row]:
 
     with ZipFile(source := seekable(path)) as archive:
         if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:
-            raise too_large(path)
+            raise too_large(path, MAX_BYTES)
     book = load_workbook(source, read_only=True, data_only=True)
     yield from rows(max(book.worksheets, key=promise))
     book.close()
@@ -99,7 +99,10 @@ def _text_rows(path: Path) -> Iterator[Row]:
     head = list(islice(source, HEAD))
 
     def fit(separator: str) -> tuple[Any, ...]:
-        rows = list(csv.reader(head, delimiter=separator, skipinitialspace=True))
+        try:
+            rows = list(csv.reader(head, delimiter=separator, skipinitialspace=True))
+        except csv.Error:  # a wide table's whole line, taken for one cell
+            return ()
         header = max(rows, key=lambda cells: (_header_score(cells), len(cells)), default=[])
         named = len(header) > 1 and not any(_is_number(cell) for cell in rows[0])
         return _header_score(header), named, len(header) > 1

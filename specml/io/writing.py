@@ -15,10 +15,10 @@ from specml.data.sample import DERIVED_SCALARS, Sample
 from specml.errors import InputError
 from specml.files import PathLike, atomic
 from specml.io import jcamp, structures
-from specml.io.table_files import SUFFIXES as TABLES
 from specml.io.table_files import write_table
 from specml.progress import batched, progress
-from specml.spectra import Grid, Spectrum
+from specml.spectra import Grid
+from specml.suffixes import DATASETS, JCAMP, STRUCTURES, TABLES
 
 
 def write(
@@ -34,14 +34,14 @@ def write(
     Batches of predictions are written as they come. The options are those of `Prediction.view`.
     """
     path = Path(path)
-    own = (".h5", ".hdf5", *structures.SUFFIXES) if isinstance(what, Dataset) else jcamp.SUFFIXES
+    own = (*DATASETS, *STRUCTURES) if isinstance(what, Dataset) else JCAMP
     if not path.name.lower().endswith((*own, *TABLES)):
         raise InputError(f"cannot write {path}: the name must end in {', '.join((*TABLES, *own))}")
     as_table = path.suffix.lower() not in own
     if isinstance(what, Dataset):
         if as_table:
             write_table(_dataset_frames(what, unit, quantity), path)
-        elif path.suffix.lower() in structures.SUFFIXES:
+        elif path.suffix.lower() in STRUCTURES:
             structures.write(what, path)
         else:
             what.save(path)
@@ -68,7 +68,10 @@ def _write_jcamp(
     quantity: str | None,
     component: str,
 ) -> None:
-    with tempfile.TemporaryFile("w+", encoding="utf-8") as blocks:
+    with (
+        atomic(path) as temporary,
+        tempfile.TemporaryFile("w+", encoding="utf-8", dir=path.parent) as blocks,
+    ):
         count = 0
         for batch in batches:
             spectra = batch.view(
@@ -82,7 +85,7 @@ def _write_jcamp(
                 blocks.write(jcamp.block(sample.title, None if failed else spectrum, notes))
             count += len(batch)
         blocks.seek(0)
-        with atomic(path) as temporary, temporary.open("w", encoding="utf-8") as file:
+        with temporary.open("w", encoding="utf-8") as file:
             file.write(jcamp.link_header(count) if count > 1 else "")
             shutil.copyfileobj(blocks, file)
             file.write("##END=\n" if count > 1 else "")
@@ -110,7 +113,7 @@ def _dataset_frames(
         return
     for samples in batched(progress(data, "Writing", len(data)), 1024):
         frames = [overview(samples)]
-        spectra = [_curve(sample) for sample in samples]
+        spectra = [sample.curve for sample in samples]
         if first := next(filter(None, spectra), None):
             grid = grid or (first.grid.for_display(unit) if unit else first.grid)
             if any(s and s.grid.is_infrared != grid.is_infrared for s in spectra):
@@ -120,7 +123,3 @@ def _dataset_frames(
             frames[0].insert(2, "quantity", [(s.quantity if s else "") or "" for s in spectra])
             frames.append(pd.DataFrame(np.array(values, "f4"), columns=grid.labels))
         yield pd.concat(frames, axis=1)
-
-
-def _curve(sample: Sample) -> Spectrum | None:
-    return sample.sticks.broaden() if sample.sticks else sample.spectrum

@@ -9,7 +9,7 @@ from pyscf import dft, gto
 from threadpoolctl import threadpool_limits
 
 from specml.data.density import FittedDensity
-from specml.data.elements import core_electrons
+from specml.data.elements import SYMBOLS, valence_electrons
 from specml.data.sample import Sample
 from specml.errors import InputError
 from specml.labeling import casida
@@ -35,8 +35,11 @@ def ground_state(sample: Sample, method: Method) -> Any:
     if (numbers.sum() - sample.charge) % 2 or (sample.smiles and sample.known.radical):
         raise InputError("it is a radical, and only closed shells are computed")
     atoms = list(zip(numbers.tolist(), positions, strict=True))
+    # Some basis sets leave a heavy atom's core to a potential, which PySCF adds only if asked.
+    potential, heavy = gto.mole.bse_predefined_ecp(method.basis, [SYMBOLS[z] for z in numbers])
+    ecp = {SYMBOLS[z]: potential for z in heavy or ()}
     molecule = gto.M(
-        atom=atoms, basis=method.basis, charge=sample.charge, verbose=0, parse_arg=False
+        atom=atoms, basis=method.basis, ecp=ecp, charge=sample.charge, verbose=0, parse_arg=False
     )
     if molecule.nao > MAX_FUNCTIONS:
         raise InputError(
@@ -48,7 +51,7 @@ def ground_state(sample: Sample, method: Method) -> Any:
         ground = dft.RKS(molecule, xc=method.functional).density_fit()
         if method.solvent:
             ground = ground.PCM()
-            ground.with_solvent.eps = method.dielectric_constant
+            ground.with_solvent.eps, ground.with_solvent.eps_optical = method.dielectric_constants
     ground.kernel()
     if not ground.converged:
         raise ArithmeticError(f"the ground state did not converge in {ground.max_cycle} cycles")
@@ -57,7 +60,8 @@ def ground_state(sample: Sample, method: Method) -> Any:
 
 def _calculate(sample: Sample, method: Method) -> Sample:
     ground = ground_state(sample, method)
-    cores, filled = core_electrons(sample.geometry[0]).sum() // 2, ground.mol.nelectron // 2
+    filled = ground.mol.nelectron // 2
+    cores = filled - (valence_electrons(sample.geometry[0]).sum() - sample.charge) // 2
     if not cores < filled < len(ground.mo_energy):
         raise InputError("it has no valence electrons, or no empty orbitals")
     sticks = None

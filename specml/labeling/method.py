@@ -1,11 +1,14 @@
 """A level of theory."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from specml.data.sample import Sample
+from specml.data.solvents import find_solvent
 from specml.errors import InputError, unknown
 
 HIGHEST = 0.5  # hartree: every excitation up to here is computed
+OPTICAL = 1.78  # water's, for a solvent of which only the static constant is given
 LDA, BASIS = "lda,pz", "6-31++g*"
 
 
@@ -28,15 +31,20 @@ class Method:
         return f"{'' if self.ground_state else 'TD-'}{functional}/{self.basis.upper()} in {where}"
 
     @property
-    def dielectric_constant(self) -> float:
+    def dielectric_constants(self) -> tuple[float, float]:
+        """The static one, and the optical one n², which alone follows a vertical excitation."""
         from pyscf.solvent.smd import solvent_db
 
-        known = {name.lower(): values[5] for name, values in solvent_db.items() if name}
-        if self.solvent.replace(".", "", 1).isdigit() and float(self.solvent) >= 1:
-            return float(self.solvent)
-        if self.solvent.lower() not in known:
-            raise unknown("solvent", self.solvent, known)
-        return float(known[self.solvent.lower()])
+        if self.solvent.replace(".", "", 1).isdigit() and (static := float(self.solvent)) >= 1:
+            return static, min(static, OPTICAL)
+        known = {name.lower(): (row[5], row[0] ** 2) for name, row in solvent_db.items() if name}
+        if self.solvent.lower() in known:
+            return known[self.solvent.lower()]
+        with suppress(InputError):
+            solvent = find_solvent(self.solvent)
+            if solvent.dielectric_constant and solvent.refractive_index:
+                return solvent.dielectric_constant, solvent.refractive_index**2
+        raise unknown("solvent", self.solvent, known)
 
     def calculate(self, sample: Sample) -> Sample:
         from specml.labeling.calculation import calculate
@@ -61,4 +69,4 @@ class Method:
         except (RuntimeError, KeyError, OSError):
             raise InputError(f"PySCF knows no basis set {self.basis!r}") from None
         if self.solvent:
-            _ = self.dielectric_constant
+            _ = self.dielectric_constants

@@ -21,6 +21,7 @@ from specml.labeling.almo import AlmoEda
 from specml.labeling.method import BASIS, LDA, Method
 from specml.parallel import cores, dask_client
 from specml.progress import progress
+from specml.suffixes import DATASETS
 
 log = logging.getLogger(__name__)
 QUEUED = 1000  # tasks with the scheduler at a time
@@ -60,7 +61,7 @@ def label(
     else:
         raise unknown("method", method, ("tddft", "almo-eda"))
     out = Path(out)
-    if out.suffix.lower() not in (".h5", ".hdf5"):
+    if out.suffix.lower() not in DATASETS:
         raise InputError(f"cannot write {out}: a data set's name must end in .h5")
     theory.check()
     samples = [replace(s, density=None, features={}) for s in stream(inputs, charge or 0, cell)]

@@ -8,10 +8,9 @@ import numpy as np
 
 from specml.data.dataset import Dataset
 from specml.data.sample import DERIVED_SCALARS, WAVELENGTH_NAME, Sample, plain
-from specml.data.water import STRONGEST
 from specml.errors import InputError, some, unknown
 from specml.models.targets import Targets, has_tensor
-from specml.recipes import Recipe
+from specml.recipes import ENCODERS, Recipe
 from specml.recipes.schema import TargetSettings
 from specml.spectra import Grid, Sticks
 from specml.spectra.spectrum import OSCILLATOR_STRENGTH
@@ -74,10 +73,11 @@ def _scalars(
     for name in [*(settings.scalars or []), *settings.baselines, *settings.baselines.values()]:
         if name not in DERIVED_SCALARS and plain(name) not in map(plain, columns):
             raise unknown("column", name, columns)
-    if recipe.encoder and recipe.encoder.name == "water-pairs":  # it ranks, and so gives just these
-        if settings.scalars not in (None, list(STRONGEST)) or settings.logarithmic:
-            raise InputError(f"water-pairs learns {some(STRONGEST)} as they are: use soap-mlp")
-        return list(STRONGEST)
+    encoder = recipe.encoder.name.lower() if recipe.encoder else ""
+    if ranks := list(getattr(ENCODERS.entries.get(encoder), "ranks", ())):
+        if settings.scalars not in (None, ranks) or settings.logarithmic:
+            raise InputError(f"{encoder} learns {some(ranks)} as they are: use another recipe")
+        return ranks
     if settings.scalars is not None or settings.baselines:
         return list(dict.fromkeys([*(settings.scalars or []), *settings.baselines]))
     if samples[0].cell is not None:

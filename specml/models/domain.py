@@ -53,6 +53,7 @@ class Domain(BaseModel):
     def doubts(self, sample: Sample, uncertainty: float = 0.0, novelty: float = 0.0) -> list[str]:
         """The reasons why a prediction is out of the domain."""
         facts, (fewest, most) = sample.known, self.heavy_atoms
+        spread = f"±{uncertainty:.0%}" if uncertainty < 1 else "over ±100%"
         reasons = {
             f"size: {facts.heavy_atoms} heavy atoms, but trained on {fewest} to {most}": (
                 not fewest <= facts.heavy_atoms <= most
@@ -66,7 +67,7 @@ class Domain(BaseModel):
             f"{facts.fragments} separate fragments, but trained on at most {self.fragments}": (
                 facts.fragments > self.fragments
             ),
-            f"unusually uncertain: ±{uncertainty:.0%}": uncertainty > (self.uncertainty or 1e9),
+            f"unusually uncertain: {spread}": uncertainty > (self.uncertainty or 1e9),
             "unfamiliar chemistry": novelty > (self.novelty or np.inf),
         }
         return [reason for reason, applies in reasons.items() if applies]

@@ -16,8 +16,8 @@ SHIPPED = Path(__file__).parent / "shipped"
 MODEL_FILE = "model.specml"
 
 
-def load(source: PathLike = "uv", encoder: "nn.Module | None" = None) -> "Model":
-    """A shipped model by name, a model file or a run folder.
+def load(source: "PathLike | Model" = "uv", encoder: "nn.Module | None" = None) -> "Model":
+    """A shipped model by name, a model file or a run folder. A `Model` comes back as it is.
 
     `encoder` is a fresh instance of your own module, if the model was trained with one.
     """
@@ -25,6 +25,8 @@ def load(source: PathLike = "uv", encoder: "nn.Module | None" = None) -> "Model"
 
     from specml.models.model import FORMAT_VERSION, Card, Model
 
+    if isinstance(source, Model):
+        return source
     path = locate(source)
     card = read_card(path)
     if card.get("format_version", 0) > FORMAT_VERSION:

@@ -166,17 +166,8 @@ class Model:
     def run(self, molecules: Sequence[Features]) -> Features:
         """The outputs for one batch of features, in the data's own units."""
         if not molecules:
-            points, scalars = len(self.targets.points), len(self.targets.scalars)
-            shapes = {"scalars": [scalars], "scalars_std": [scalars]}
-            shapes |= {"spectrum": [points], "spectrum_std": [points]} if points else {}
-            shapes |= {"tensor": [6, points]} if self.targets.tensor else {}
-            shapes |= (
-                {"partners": [scalars]}
-                if "pair_features" in self.featurizer.representation.widths
-                else {}
-            )
-            shapes |= {"novelty": []} if self.recipe.landmarks else {}
-            return {name: np.zeros((0, *shape), np.float32) for name, shape in shapes.items()}
+            shapes = self.network.shapes.items()
+            return {name: np.zeros((0, *shape), np.float32) for name, shape in shapes}
         representation, device = self.featurizer.representation, self.network.mean.device
         batch, results = representation.collate(molecules), []
         starts = range(0, len(batch["size"]), ROWS) if representation.per_site else [None]

@@ -1,7 +1,7 @@
 """Predictions against references, beside the baseline of always answering the training mean."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from copy import copy
 from functools import partial
 from typing import Any
@@ -13,17 +13,18 @@ from specml.data.dataset import Dataset, split_name
 from specml.data.sample import Features, Sample
 from specml.errors import InputError, some
 from specml.io.reading import read
+from specml.models import stats
 from specml.models.loading import load
 from specml.models.model import Model
 from specml.models.predicting import relative_uncertainty
+from specml.models.stats import Statistic
 from specml.nn import distances
+from specml.progress import progress
 from specml.spectra.spectrum import Z90, Z95
 
 log = logging.getLogger(__name__)
 METRICS = ("pearson", "kl", "js", "mae", "mse", "cosine", "wasserstein", "phi")
 IN_REGIONS = ("js", "wasserstein", "hellinger", "tvd", "sid", "sis", "cosine")
-RESAMPLES = 1000
-Statistic = Callable[[np.ndarray], float]  # of the rows with these indices
 
 
 def evaluate(model: Model | str, data: Any, metrics: Sequence[str] = ()) -> dict[str, Any]:
@@ -61,7 +62,7 @@ class Comparison:
     """A model's outputs for a data set, the references, and the statistics that compare them."""
 
     def __init__(self, model: Model | str, data: Any, metrics: Sequence[str] = ()) -> None:
-        self.model = model = model if isinstance(model, Model) else load(model)
+        self.model = model = load(model)
         data = model.featurizer.prepared(given := read(data))
         if data is not given and data.rejected:
             raise InputError(f"{data.rejected[0].where}: {data.rejected[0].error}")
@@ -86,7 +87,7 @@ class Comparison:
             dict.fromkeys([*METRICS, *IN_REGIONS, *model.recipe.training.metrics, *metrics])
         )
         references = [self._reference(sample) for sample in data.take(np.unique(owners[good]))]
-        join = np.concatenate if "molecule" in prediction.labels else np.array
+        join = np.concatenate if prediction.per_site else np.array
         self.reference = {k: join([r[k] for r in references]).astype(float) for k in references[0]}
         if len(self.reference["scalars"]) != len(self.samples):
             raise InputError("the targets are not for as many waters as the boxes hold")
@@ -123,7 +124,10 @@ class Comparison:
     def scores(self) -> dict[str, Any]:
         rows = np.arange(len(self.samples))
         own, baseline = (
-            {name: _finite(statistic(rows)) for name, statistic in self.statistics(side).items()}
+            {
+                name: stats.finite(statistic(rows))
+                for name, statistic in self.statistics(side).items()
+            }
             for side in (False, True)
         )
         seen = int(self.seen.sum())
@@ -132,15 +136,12 @@ class Comparison:
 
     def intervals(self, baseline: bool = False) -> dict[str, tuple[float, float, float]]:
         """Each score, with its 95% bootstrap interval over rows."""
-        count = len(self.samples)
-        resamples = np.random.default_rng(0).integers(count, size=(RESAMPLES, count))
-        found = {}
-        for name, statistic in self.statistics(baseline).items():
-            spread = np.array([statistic(rows) for rows in resamples])
-            if not np.isnan(spread).all():
-                low, high = np.nanquantile(spread, [0.025, 0.975])
-                found[name] = statistic(np.arange(count)), low, high
-        return found
+        count, statistics = len(self.samples), self.statistics(baseline).items()
+        return {
+            name: (statistic(np.arange(count)), *ends)
+            for name, statistic in progress(statistics, "Resampling", len(statistics), "scores")
+            if (ends := stats.interval(statistic, count))
+        }
 
     def errors(self) -> dict[str, np.ndarray]:
         """One error for each row: JSD, by region if there are any, or else the scalars' own."""
@@ -167,19 +168,19 @@ class Comparison:
                 continue
             error = np.abs(predicted[name] - reference)
             squares[name] = error**2
-            found[f"{name}_mae"] = partial(_mean, error)
-            found[f"{name}_r2"] = partial(_r2, predicted[name], reference)
+            found[f"{name}_mae"] = partial(stats.mean, error)
+            found[f"{name}_r2"] = partial(stats.r2, predicted[name], reference)
             if not targets.grid:
-                found[f"{name}_rmse"] = partial(_root_mean, error**2)
+                found[f"{name}_rmse"] = partial(stats.root_mean, error**2)
                 if not (reference <= 0).any():
-                    found[f"{name}_relative_error"] = partial(_mean, error / reference)
+                    found[f"{name}_relative_error"] = partial(stats.mean, error / reference)
             for ending, z in (("", Z90), ("_95", Z95))[: 0 if baseline else 2 - bool(targets.grid)]:
-                covered = _covered(error, z * predicted[f"{name}_std"])
-                found[f"{name}_coverage{ending}"] = partial(_mean, covered)
+                covered = stats.covered(error, z * predicted[f"{name}_std"])
+                found[f"{name}_coverage{ending}"] = partial(stats.mean, covered)
         for role in ("donor", "acceptor"):
             if {f"{role}_1", f"{role}_2"} <= squares.keys():
                 both = (squares[f"{role}_1"] + squares[f"{role}_2"]) / 2
-                found[f"{role}_rmse"] = partial(_root_mean, both)
+                found[f"{role}_rmse"] = partial(stats.root_mean, both)
         return found
 
     def _in_regions(self, metric: str, spectra: np.ndarray) -> dict[str, np.ndarray]:
@@ -210,13 +211,13 @@ class Comparison:
                 "pearson", predicted["tensor"][:, 0], self.reference["tensor"][:, 0]
             )
         values["rmse"] = np.sqrt(np.nanmean((spectra - reference) ** 2, 1))
-        found: dict[str, Statistic] = {name: partial(_mean, v) for name, v in values.items()}
-        found["alpha_r2"] = partial(_r2, self.scales(spectra), self.scales(reference))
+        found: dict[str, Statistic] = {name: partial(stats.mean, v) for name, v in values.items()}
+        found["alpha_r2"] = partial(stats.r2, self.scales(spectra), self.scales(reference))
         if "spectrum_std" in predicted:
-            covered = _covered(np.abs(spectra - reference), Z90 * predicted["spectrum_std"])
-            found["coverage"] = partial(_mean, np.nanmean(covered, 1))
+            covered = stats.covered(np.abs(spectra - reference), Z90 * predicted["spectrum_std"])
+            found["coverage"] = partial(stats.mean, np.nanmean(covered, 1))
             found["unsure_error_ratio"] = partial(
-                _ratio, 1 - values["pearson"], relative_uncertainty(predicted)
+                stats.unsure_ratio, 1 - values["pearson"], relative_uncertainty(predicted)
             )
         return found
 
@@ -241,33 +242,3 @@ def _measure(metric: str, predicted: np.ndarray, reference: np.ndarray) -> np.nd
         metric, torch.from_numpy(predicted).nan_to_num(), torch.from_numpy(reference)
     )
     return np.where(np.isnan(reference).all(1), np.nan, values.numpy())
-
-
-def _covered(error: np.ndarray, margin: np.ndarray) -> np.ndarray:
-    return np.where(np.isnan(error), np.nan, error <= margin)
-
-
-def _mean(values: np.ndarray, rows: np.ndarray) -> float:
-    known = values[rows][~np.isnan(values[rows])]
-    return float(known.mean()) if len(known) else np.nan
-
-
-def _root_mean(squares: np.ndarray, rows: np.ndarray) -> float:
-    return _mean(squares, rows) ** 0.5
-
-
-def _r2(predicted: np.ndarray, reference: np.ndarray, rows: np.ndarray) -> float:
-    mean = _mean(reference, rows)
-    variance = _mean((reference - mean) ** 2, rows)
-    constant = not variance > 1e-10 * mean**2  # as α is for normalised spectra
-    return np.nan if constant else 1 - _mean((predicted - reference) ** 2, rows) / variance
-
-
-def _ratio(error: np.ndarray, uncertainty: np.ndarray, rows: np.ndarray) -> float:
-    """The error of the least confident tenth, over that of the rest."""
-    unsure, rest = np.split(rows[np.argsort(-uncertainty[rows])], [len(rows) // 10])
-    return _mean(error, unsure) / (_mean(error, rest) or np.nan)
-
-
-def _finite(value: float) -> float | None:
-    return value if np.isfinite(value) else None

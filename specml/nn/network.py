@@ -59,6 +59,12 @@ class Network(Predictor):
         self.novelty = Novelty(encoder.width, landmarks, BANDS + count - 1) if landmarks else None
         self.correction = Correction(len(outputs.grid or ())) if outputs.baseline else None
 
+    @property
+    def shapes(self) -> dict[str, list[int]]:
+        shapes = super().shapes
+        shapes |= {"novelty": []} if self.novelty else {}
+        return shapes | ({"partners": shapes["scalars"]} if hasattr(self.encoder, "ranks") else {})
+
     def forward(self, batch: Batch) -> Batch:
         return self.decode(self.encode(batch), batch)
 

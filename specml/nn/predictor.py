@@ -34,6 +34,14 @@ class Predictor(nn.Module):
         """How many numbers were learned."""
         return sum(parameter.numel() for parameter in self.parameters())
 
+    @property
+    def shapes(self) -> dict[str, list[int]]:
+        """Of each output, for one molecule."""
+        points, scalars = len(self.mean_spectrum), len(self.outputs.scalars)
+        shapes = {"scalars": [scalars], "scalars_std": [scalars]}
+        shapes |= {"spectrum": [points], "spectrum_std": [points]} if points else {}
+        return shapes | ({"tensor": [6, points]} if self.outputs.tensor else {})
+
     @torch.no_grad()
     def standardise(
         self, sizes: Tensor, spectra: Tensor | None, scalars: Tensor, loss: str

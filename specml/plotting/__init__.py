@@ -6,8 +6,8 @@ from matplotlib.figure import Figure
 
 from specml.errors import InputError
 from specml.files import PathLike, atomic
+from specml.suffixes import PLOTS
 
-FORMATS = (".png", ".svg", ".pdf", ".jpg")
 BLUE, ORANGE, GREY, RED = "#1f5fa8", "#e08214", "#777777", "#b2182b"
 
 
@@ -16,8 +16,8 @@ def save(figure: Figure, path: PathLike | None) -> Figure:
     if not path:
         return figure
     ending = Path(path).suffix.lower()
-    if ending not in FORMATS:
-        raise InputError(f"cannot write {path}: a plot's name must end in {', '.join(FORMATS)}")
+    if ending not in PLOTS:
+        raise InputError(f"cannot write {path}: a plot's name must end in {', '.join(PLOTS)}")
     with atomic(path) as temporary:
         figure.savefig(temporary, format=ending[1:], dpi=130)
     return figure

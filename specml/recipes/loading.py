@@ -67,13 +67,25 @@ def _resolve(name: str, depth: int = 0) -> dict[str, Any]:
     raise unknown("recipe", name, recipe_names())
 
 
+class _Loader(yaml.SafeLoader):
+    """PyYAML would keep only the last of two equal keys, and so drop a whole section."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        seen = set()
+        for key, _ in node.value:
+            if (name := str(key.value)) in seen:
+                raise yaml.YAMLError(f"line {key.start_mark.line + 1}: {name} is given twice")
+            seen.add(name)
+        return super().construct_mapping(node, deep)
+
+
 def read_yaml(path: Path) -> dict[str, Any]:
     try:
         text = "".join(lines(path))
         # Aliases of aliases grow without bound.
         if sum(isinstance(token, yaml.AliasToken) for token in yaml.scan(text)) > MAX_ALIASES:
             raise InputError(f"{path} has more aliases than the limit of {MAX_ALIASES}")
-        tree = yaml.safe_load(text)
+        tree = yaml.load(text, _Loader)
     except (OSError, UnicodeError, yaml.YAMLError) as error:
         raise InputError(f"{path}: {error}") from None
     if not isinstance(tree, dict):
@@ -86,7 +98,7 @@ def _read(path: Path, depth: int = 0) -> dict[str, Any]:
     if depth > MAX_BASES:
         raise InputError(f"recipe {path}: its `base` leads back to itself")
     tree = {"name": path.stem} | tree
-    if not (base := str(tree.pop("base", ""))):
+    if not (base := str(tree.pop("base", None) or "")):
         return tree
     beside = path.parent / base
     return _merge(_resolve(str(beside) if beside.is_file() else base, depth + 1), tree)

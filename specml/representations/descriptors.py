@@ -69,12 +69,10 @@ class Descriptors(Representation):
     def __call__(self, sample: Sample) -> Features:
         from rdkit import Chem, rdBase
 
-        from specml.data.chemistry import all_atoms, parse_smiles
+        from specml.data.chemistry import all_atoms, bond_orders_of
 
-        if not sample.smiles:
-            raise InputError("no bond orders fit its coordinates: give a SMILES")
         # Some descriptors depend on the order of the atoms.
-        molecule = Chem.MolFromSmiles(Chem.MolToSmiles(parse_smiles(sample.smiles)))
+        molecule = Chem.MolFromSmiles(Chem.MolToSmiles(bond_orders_of(sample)))
         names, values = self.names, {name: sample.scalar(name) for name in self.columns}
         if self.quantum:
             values |= dict(zip(QUANTUM, _quantum(sample), strict=True))
@@ -134,7 +132,7 @@ def _mordred(only: tuple[str, ...]) -> Calculator:
 
 def _huckel(only: tuple[str, ...]) -> Calculator:
     def compute(molecule: Any) -> list[float]:
-        system = huckel.of_molecule(molecule)
+        system = huckel.solve(huckel.Frame.of(molecule))
         homo, lumo = system.molecule[:2]
         return [homo, lumo, lumo - homo, 1 / (lumo - homo + 0.3), len(system.energies)]
 

@@ -6,7 +6,6 @@ import numpy as np
 from pydantic import PositiveInt
 
 from specml.data.sample import Features, Sample
-from specml.errors import InputError
 from specml.recipes import REPRESENTATIONS
 from specml.representations.base import Representation
 
@@ -31,11 +30,9 @@ class Fingerprint(Representation):
     def __call__(self, sample: Sample) -> Features:
         from rdkit.Chem import rdFingerprintGenerator as generators
 
-        from specml.data.chemistry import all_atoms, parse_smiles
+        from specml.data.chemistry import all_atoms, bond_orders_of
 
-        if not sample.smiles:
-            raise InputError("no bond orders fit its coordinates: give a SMILES")
-        molecule = parse_smiles(sample.smiles)
+        molecule = bond_orders_of(sample)
         absorbing = chromophores(molecule)
         morgan = generators.GetMorganGenerator(self.radius, fpSize=self.bits)
         paths = generators.GetRDKitFPGenerator(

@@ -3,7 +3,7 @@
 from typing import Literal
 
 import numpy as np
-from pydantic import PositiveFloat
+from pydantic import PositiveFloat, PositiveInt
 
 from specml.data.elements import valence_electrons
 from specml.data.sample import Features, Sample
@@ -20,12 +20,13 @@ class Geometry(Representation):
     """
 
     force_field: ForceField = "mmff"
+    conformers: int | None = None
 
     def __init__(self, cutoff: PositiveFloat = 5.0) -> None:
         self.cutoff = cutoff
 
     def __call__(self, sample: Sample) -> Features:
-        numbers, positions = sample.with_geometry(force_field=self.force_field).geometry
+        numbers, positions = sample.with_geometry(self.conformers, self.force_field).geometry
         return self.arrays(numbers, positions - positions.mean(0)) | {
             "electrons": np.array(valence_electrons(numbers).sum() - sample.charge),
             "generated": np.array(sample.positions is None),
@@ -42,6 +43,11 @@ class Geometry(Representation):
 
 @REPRESENTATIONS.register("uff-geometry")
 class UffGeometry(Geometry):
-    """For data whose own geometries are those of the Universal Force Field."""
+    """For data whose own geometries are those of the Universal Force Field. A flexible SMILES gets
+    the lowest of `conformers`.
+    """
 
     force_field = "uff"
+
+    def __init__(self, cutoff: PositiveFloat = 5.0, conformers: PositiveInt = 8) -> None:
+        self.cutoff, self.conformers = cutoff, conformers

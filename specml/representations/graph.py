@@ -83,18 +83,15 @@ class BondGraph(Representation):
     def __call__(self, sample: Sample) -> Features:
         from rdkit import Chem
 
-        from specml.data.chemistry import atom_table, bond_table, molecule_of
+        from specml.data.chemistry import molecule_of
 
         molecule = molecule_of(sample)
         molecule = Chem.AddHs(molecule) if self.hydrogens else molecule
-        numbers, hydrogens, charges, _ = atom_table(molecule)
-        pairs = bond_table(molecule)
-        degrees = np.bincount(pairs.ravel(), minlength=len(numbers))
-        within = huckel.conjugated(numbers, degrees + hydrogens, pairs)
-        # Coordinates without a SMILES leave their charge to the π system.
-        charges = charges + (sample.charge - charges.sum()) * (
-            np.arange(len(within)) == within.argmax()
-        ) * (not sample.smiles)
+        frame = huckel.Frame.of(molecule)
+        numbers, hydrogens, charges, pairs, degrees, _, within = frame
+        if not sample.smiles:  # coordinates leave their charge to the π system
+            charges = charges.copy()
+            charges[within.argmax()] += sample.charge - charges.sum()
 
         rings = molecule.GetRingInfo().AtomRings()
         member = np.zeros((len(numbers), len(rings)))
@@ -109,13 +106,13 @@ class BondGraph(Representation):
         bonds = [within[i] & within[j], (member[i] * member[j]) @ sizes]
         conditions = [np.array([charges.sum()])]
         if self.huckel:
-            system = huckel.solve(numbers, degrees + hydrogens, charges, pairs, within)
+            system = huckel.solve(frame._replace(charges=charges))
             atoms.append(4 * system.atoms)
             bonds.append(4 * system.bonds - np.eye(huckel.BOND_FEATURES)[0] * 2)
             conditions.append(system.molecule)
         if self.solvent:
             conditions.append(solvent_vector(sample.solvent or self.solvent))
-        features = {
+        features: Features = {
             "numbers": numbers.astype(np.uint8),
             "pairs": pairs.astype(np.int16),
             "atom_features": np.column_stack(atoms).astype(np.float32),

@@ -61,29 +61,31 @@ class PiSystem(NamedTuple):
         return couplings @ couplings.T
 
 
-def conjugated(numbers: np.ndarray, neighbours: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-    """The atoms that have a p orbital and a neighbour with one."""
-    able = _TABLE[numbers, neighbours.clip(max=7), 2] > 0
-    return np.bincount(pairs[able[pairs].all(1)].ravel(), minlength=len(numbers)) > 0
+class Frame(NamedTuple):
+    """A molecule's σ frame. Each array but `pairs` [bonds, 2] is [atoms]."""
+
+    numbers: np.ndarray
+    hydrogens: np.ndarray
+    charges: np.ndarray
+    pairs: np.ndarray
+    degrees: np.ndarray  # neighbours, less the implied hydrogens
+    parameters: np.ndarray  # [3, atoms], as in `_ATOMS`
+    conjugated: np.ndarray  # has a p orbital, and a neighbour with one
+
+    @classmethod
+    def of(cls, molecule: Any) -> "Frame":
+        from specml.data.chemistry import atom_table, bond_table
+
+        (numbers, hydrogens, charges, _), pairs = atom_table(molecule), bond_table(molecule)
+        degrees = np.bincount(pairs.ravel(), minlength=len(numbers))
+        parameters = _TABLE[numbers, np.minimum(degrees + hydrogens, 7)].T
+        conjugated = np.zeros(len(numbers), bool)
+        conjugated[pairs[parameters[2][pairs].all(1)]] = True
+        return cls(numbers, hydrogens, charges, pairs, degrees, parameters, conjugated)
 
 
-def of_molecule(molecule: Any) -> PiSystem:
-    from specml.data.chemistry import atom_table, bond_table
-
-    (numbers, hydrogens, charges, _), pairs = atom_table(molecule), bond_table(molecule)
-    neighbours = np.bincount(pairs.ravel(), minlength=len(numbers)) + hydrogens
-    return solve(numbers, neighbours, charges, pairs, conjugated(numbers, neighbours, pairs))
-
-
-def solve(
-    numbers: np.ndarray,
-    neighbours: np.ndarray,
-    charges: np.ndarray,
-    pairs: np.ndarray,
-    within: np.ndarray,
-) -> PiSystem:
-    """`neighbours` counts hydrogens, and `within` marks the `conjugated` atoms."""
-    electrons, coulomb, factor = _TABLE[numbers, neighbours.clip(max=7)].T
+def solve(frame: Frame) -> PiSystem:
+    numbers, _, charges, pairs, _, (electrons, coulomb, factor), within = frame
     i, j = pairs.T
     matrix = np.diag(-coulomb)
     matrix[i, j] = matrix[j, i] = -factor[i] * factor[j]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from specml.errors import InputError, unknown
-from specml.spectra.grid import Grid, overlaps
+from specml.spectra.grid import Grid
 from specml.spectra.units import convert, jacobian
 
 OSCILLATOR_STRENGTH = "oscillator_strength_density"
@@ -112,7 +112,15 @@ class Spectrum:
         return np.where(outside, np.nan, values)
 
     def _rebinned(self, edges: np.ndarray) -> np.ndarray:
-        shares = overlaps(self.grid.edges, edges).T
-        touched = shares > 1e-9
-        masked = (np.isnan(self.values) @ touched) | ~touched.any(0)
-        return np.where(masked, np.nan, np.nan_to_num(self.values) @ shares)
+        """Through the running total, which takes time that is linear in the bins."""
+        count = len(self.grid)
+        place = np.interp(edges, self.grid.edges, np.arange(count + 1))
+        whole = np.minimum(place.astype(int), count - 1)
+
+        def summed(values: np.ndarray) -> np.ndarray:
+            before = np.insert(values.cumsum(-1, dtype=float), 0, 0, -1)
+            return np.diff(before[..., whole] + values[..., whole] * (place - whole)) * direction
+
+        direction = np.sign(np.diff(place))
+        masked = (summed(np.isnan(self.values)) > 1e-9) | (np.abs(np.diff(place)) <= 1e-9)
+        return np.where(masked, np.nan, summed(np.nan_to_num(self.values)))

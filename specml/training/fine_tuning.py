@@ -5,6 +5,7 @@ import numpy as np
 from specml.errors import InputError
 from specml.models.model import Model
 from specml.nn.network import Network
+from specml.recipes import HEADS
 
 
 def inherit(model: Model, source: Model) -> None:
@@ -19,8 +20,9 @@ def inherit(model: Model, source: Model) -> None:
             f"fine-tuning must keep the encoder, {source.recipe.encoder.name}, with its sizes "
             "and, for MACE, its elements"
         ) from None
-    # As JSON, because a loaded recipe has lists where a new one has tuples.
-    old_head, new_head = (each.recipe.head.model_dump(mode="json") for each in (source, model))
+    old_head, new_head = (
+        (h.name, HEADS.options(h)) for h in (source.recipe.head, model.recipe.head)
+    )
     same_head = old_head == new_head
     same_axis = (old.outputs.grid, old.outputs.tensor) == (new.outputs.grid, new.outputs.tensor)
     if old.head and new.head and same_head and (same_axis or getattr(new.head, "any_grid", False)):

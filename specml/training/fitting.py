@@ -2,7 +2,9 @@
 
 import hashlib
 import logging
+import signal
 import sys
+import tempfile
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -12,11 +14,12 @@ from typing import Any
 
 import lightning
 import numpy as np
+import torch
 from lightning.pytorch.callbacks import EarlyStopping, ModelCheckpoint, TQDMProgressBar
 from lightning.pytorch.loggers import CSVLogger, TensorBoardLogger
 from lightning.pytorch.strategies import DDPStrategy
 from lightning.pytorch.utilities import rank_zero_only
-from lightning.pytorch.utilities.exceptions import MisconfigurationException
+from lightning.pytorch.utilities.exceptions import MisconfigurationException, SIGTERMException
 from torch import nn
 
 import specml
@@ -56,9 +59,12 @@ def fit(
     datamodule = SpectraDataModule.for_recipe(data, recipe)
     if recipe.encoder and not datamodule.split.val:
         raise InputError("a network needs a validation split: raise split.val")
-    with _quiet_lightning():
+    # Under SLURM, Lightning resumes from any hpc_ckpt file in its root, whichever run left it.
+    with _quiet_lightning(), tempfile.TemporaryDirectory() as root:
         best = KeepBest()
-        trainer = recipe.encoder and _trainer(recipe, folder, [best, *callbacks], **hardware)
+        trainer = recipe.encoder and _trainer(
+            recipe, folder, [best, *callbacks], default_root_dir=root, **hardware
+        )
         model = new_model(datamodule, encoder)
         if source:
             inherit(model, source)
@@ -68,7 +74,10 @@ def fit(
         _announce(model, datamodule)
         if trainer:
             module = SpectraModule(model)
-            trainer.fit(module, datamodule, ckpt_path=checkpoint, weights_only=True)
+            try:
+                trainer.fit(module, datamodule, ckpt_path=checkpoint, weights_only=True)
+            except SIGTERMException:  # its own exit status is 0, as if the run had finished
+                raise SystemExit(128 + signal.SIGTERM) from None
             record = {"epochs": trainer.current_epoch, "best_epoch": best.best["epoch"]}
             record |= {"seconds": module.seconds, "cpu_seconds": module.cpu_seconds}
             if recipe.landmarks:
@@ -111,6 +120,8 @@ def _trainer(
     several = str(hardware.setdefault("devices", 1)) != "1" or hardware.get("num_nodes", 1) > 1
     if several and settings.cpu_minutes:
         raise InputError("training.cpu_minutes is a budget for one process: give epochs instead")
+    if hardware.get("accelerator", "auto") == "auto":  # not Apple's GPU, which has no float64
+        hardware["accelerator"] = "cuda" if torch.cuda.is_available() else "cpu"
     callbacks += [EarlyStopping("val_loss", patience=settings.patience)]
     callbacks += [TQDMProgressBar() if terminal else EpochLines()]
     loggers: list[Any] = []

@@ -40,7 +40,7 @@ def plan(
     elif model is None:  # a file without an encoder changes the default recipe
         model, file = (file, None) if file and is_whole(file) else (default_recipe(data), file)
     recipe = load_recipe(model, settings, file)
-    return _spelled_out(recipe if source else adapted(recipe, data))
+    return spelled_out(recipe if source else adapted(recipe, data))
 
 
 def default_recipe(data: Dataset) -> str:
@@ -54,7 +54,7 @@ def default_recipe(data: Dataset) -> str:
     return "krr" if len(data) <= FEW else "pi-network"
 
 
-def _spelled_out(recipe: Recipe) -> Recipe:
+def spelled_out(recipe: Recipe) -> Recipe:
     """With every default written in, so that a saved model does not change when a default does."""
     if recipe.encoder and recipe.encoder.name != OWN_ENCODER:
         needed = getattr(ENCODERS[recipe.encoder.name], "representation", None)

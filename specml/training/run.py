@@ -57,7 +57,7 @@ def train(
     folder = RunFolder(out, resume, overwrite) if out else None
     if resume and not folder:
         raise InputError("resuming needs the run's folder")
-    source = start_from if isinstance(start_from, Model | None) else load(start_from)
+    source = load(start_from) if start_from else None
     if model is None and folder and resume and (folder.recipe.exists() or not (source or recipe)):
         model = folder.saved_recipe()
     data = read(data, skip_bad=skip_bad)

@@ -10,6 +10,7 @@ from specml.errors import InputError, some
 from specml.files import PathLike, write_text
 from specml.models.loading import MODEL_FILE, read_card
 from specml.recipes import Recipe, load_recipe
+from specml.training.planning import spelled_out
 
 MAY_CHANGE = ("epochs", "cpu_minutes", "patience", "checkpoint_activations")  # on resuming
 
@@ -39,8 +40,8 @@ class RunFolder:
         return self.checkpoint if resuming else None
 
     def has_finished(self, recipe: Recipe) -> bool:
-        saved = self.model.exists() and Recipe(**read_card(self.model)["recipe"])
-        return bool(saved and saved.model_dump(mode="json") == recipe.model_dump(mode="json"))
+        saved = self.model.exists() and spelled_out(Recipe(**read_card(self.model)["recipe"]))
+        return bool(saved and saved == spelled_out(recipe))
 
     def _is_regressor(self) -> bool:
         return self.recipe.exists() and not load_recipe(self.recipe).encoder
@@ -65,7 +66,7 @@ class RunFolder:
     def _check_same(self, recipe: Recipe, digest: str) -> None:
         old, new = (
             each.model_dump(mode="json", exclude={"name", "description"})
-            for each in (load_recipe(self.recipe), recipe)
+            for each in map(spelled_out, (load_recipe(self.recipe), recipe))
         )
         old, new = (
             {k: v if isinstance(v, dict) else {"": v} for k, v in each.items()}

@@ -9,35 +9,22 @@ from typing import Any
 import lightning
 import yaml
 from filelock import FileLock
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from specml.errors import InputError, require, unknown
 from specml.files import PathLike, write_text
 from specml.io.reading import read
+from specml.io.table_files import write_table
 from specml.models.model import Model
 from specml.nn.distances import is_similarity
 from specml.recipes import DISTANCES, Recipe, load_recipe
-from specml.recipes.loading import read_yaml
-from specml.recipes.schema import Section
+from specml.recipes.searching import Range, Space, load_space, suggest
 from specml.training.cross_validation import quiet
 from specml.training.fitting import fit
 from specml.training.labels import usable
 from specml.training.planning import plan
 
 log = logging.getLogger(__name__)
-SPACES = Path(__file__).parent.parent / "recipes/spaces"
-
-
-class Range(Section):
-    """Of whole numbers if both ends are."""
-
-    low: int | float
-    high: int | float
-    log: bool = False
-    step: int | None = None
-
-
-Space = dict[str, Range | list[Any]]
 
 
 def tune(
@@ -75,7 +62,7 @@ def tune(
     study.set_user_attr("search", identity)
 
     def objective(trial: Any) -> float:
-        chosen = {key: _suggest(trial, key, choices) for key, choices in ranges.items()}
+        chosen = {key: suggest(trial, key, choices) for key, choices in ranges.items()}
         trial.set_user_attr("settings", chosen)
         with quiet(True):
             trained = fit(
@@ -102,31 +89,11 @@ def tune(
             log.warning(f"A trial failed: {error}")
             if len(finished("FAIL")) >= max(3, 3 * len(finished("COMPLETE"))):
                 raise
-    with suppress(ValueError):
-        write_text(
-            out / "trials.csv",
-            study.trials_dataframe(("number", "state", "value", "params")).to_csv(index=False),
-        )
+        except AssertionError as error:  # how Optuna ends when it cannot write its log
+            raise error.__context__ or error from None
+    table = study.trials_dataframe(("number", "state", "value", "params"))
+    write_table([table], out / "trials.csv")
     return best()
-
-
-def load_space(source: PathLike) -> Space:
-    """A YAML file, or a shipped space by name: for each dotted setting, choices or a range."""
-    shipped = {path.stem: path for path in SPACES.glob("*.yaml")}
-    if not (path := shipped.get(str(source), Path(source))).is_file():
-        raise unknown("search space (give one with --space)", str(source), shipped)
-    try:
-        space = TypeAdapter(Space).validate_python(read_yaml(path))
-    except ValidationError as error:
-        key = error.errors()[0]["loc"][0]
-        raise InputError(f"{path}: {key} needs a list of choices, or low and high") from None
-    for key, choices in space.items():
-        if not choices or (
-            isinstance(choices, Range)
-            and not (choices.high >= choices.low and (choices.low > 0 or not choices.log))
-        ):
-            raise InputError(f"{path}: {key} is empty, or its log range does not start above zero")
-    return space
 
 
 def _study(optuna: Any, out: Path, storage: str | None, sampler: str) -> Any:
@@ -140,6 +107,8 @@ def _study(optuna: Any, out: Path, storage: str | None, sampler: str) -> Any:
     journal = optuna.storages.journal
     # Optuna's own lock outlives a killed process, and blocks the next one.
     lock = FileLock(out / ".trials.lock")
+    with lock, suppress(FileNotFoundError), (out / "trials.log").open("rb+") as file:
+        file.truncate(file.read().rfind(b"\n") + 1)  # a full disk leaves half a line
     return optuna.create_study(
         storage=storage
         or journal.JournalStorage(journal.JournalFileBackend(str(out / "trials.log"), lock)),
@@ -148,17 +117,6 @@ def _study(optuna: Any, out: Path, storage: str | None, sampler: str) -> Any:
         study_name=out.resolve().name if storage else "specml",
         load_if_exists=True,
     )
-
-
-def _suggest(trial: Any, key: str, choices: Range | list[Any]) -> Any:
-    if isinstance(choices, list):  # as text, because a choice may be a list
-        texts = [str(choice) for choice in choices]
-        return choices[texts.index(trial.suggest_categorical(key, texts))]
-    if isinstance(choices.low, int) and isinstance(choices.high, int):
-        return trial.suggest_int(
-            key, choices.low, choices.high, step=choices.step or 1, log=choices.log
-        )
-    return trial.suggest_float(key, choices.low, choices.high, log=choices.log)
 
 
 def _error(model: Model, metric: str | None) -> float:

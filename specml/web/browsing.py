@@ -96,7 +96,7 @@ def connect(app: Dash, given: Dataset | None) -> None:
         if not any(clicks):
             return None
         sample = matching(opened(contents, filename), *texts)[ctx.triggered_id["row"]]
-        spectrum = sample.sticks.broaden() if sample.sticks else sample.spectrum
+        spectrum = sample.curve
         try:
             if spectrum and unit:
                 spectrum = spectrum.on(spectrum.grid.for_display(unit))

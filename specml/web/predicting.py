@@ -131,12 +131,12 @@ def _predict(model: Any, samples: list[Sample], solvent: str | None) -> Predicti
 
 
 def _cards(prediction: Prediction, unit: str | None, measured: Any) -> list[Any]:
-    shown = prediction if "molecule" in prediction.labels else prediction[:MAX_PLOTTED]
+    shown = prediction if prediction.per_site else prediction[:MAX_PLOTTED]
     more = f" The first {len(shown)} of {len(prediction):,} are shown." * (
         len(shown) < len(prediction)
     )
     cards: list[Any] = [html.P(f"{prediction.caption}.{more}", className="note")]
-    if "molecule" in prediction.labels:
+    if prediction.per_site:
         return [*cards, html.Pre("\n\n".join(describe(prediction)))]
     curves = shown.for_plots(unit) if shown.spectrum else None
     for row, (sample, summary) in enumerate(zip(shown.samples, describe(shown), strict=True)):

@@ -102,7 +102,7 @@ def test_benchmark(cli, tiny_file):
 
 def test_models(cli):
     output = cli("models").stdout
-    assert all(name in output for name in ("uv-density", "dimenet++", "(default)"))
+    assert all(name in output for name in ("uv-density", "dimenet++"))
 
 
 def test_the_density_model_runs_its_own_ground_state(cli):

@@ -75,6 +75,24 @@ def test_water_binds_an_anions_electrons():
     assert solution.scalar("homo") < gas.scalar("homo") - 0.1 and len(solution.sticks.positions)
 
 
+def test_excitations_feel_the_solvents_own_refractive_index():
+    atoms = molecule("H2O")
+    ours = calculate(specml.read(atoms)[0], Method("pbe", "sto-3g", "Carbon disulfide"))
+    ground = dft.RKS(pyscf_molecule(atoms, "sto-3g"), xc="pbe").density_fit().PCM()
+    ground.with_solvent.solvent = "carbon disulfide"
+    theirs = ground.run().TDDFT().run(nstates=3)
+    np.testing.assert_allclose(ours.sticks.positions, theirs.e[theirs.e < 0.5], atol=3e-5)
+    assert Method(solvent="CS2").dielectric_constants == pytest.approx((2.61, 1.632**2), 0.02)
+
+
+def test_a_basis_gets_the_core_potential_that_it_was_made_for():
+    labelled = calculate(specml.read("I")[0], Method("pbe", "def2-svp", ground_state=True))
+    levels = labelled.orbital_energies
+    # Hydrogen iodide has four valence orbitals, of which the highest two are its lone pairs.
+    assert levels[2:4] == pytest.approx(labelled.scalar("homo"), abs=1e-4)
+    assert -0.26 < levels[3] < -0.22
+
+
 def test_failures_are_reasons():
     assert "radical" in calculate(specml.read("[CH3]")[0], Method()).error
     assert "asis" in calculate(specml.read("CI")[0], Method()).error

@@ -31,6 +31,10 @@ def test_changes_apply_in_order(file):
         ("base: schnet\ntarget: {line_shape: {width: 1}}", "unknown key"),
         ("base: shnet", "Did you mean 'schnet'"),
         ("base: mine.yaml", "back to itself"),
+        (
+            "base: schnet\ntraining: {loss: js}\ntraining: {seed: 1}",
+            "line 3: training is given twice",
+        ),
         ("- a list", "expected sections"),
         ("a: !!python/object/apply:os.getcwd []", "constructor"),
     ],

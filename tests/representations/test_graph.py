@@ -25,7 +25,7 @@ OTHERS = [
 
 
 def system(smiles):
-    return huckel.of_molecule(Chem.MolFromSmiles(smiles))
+    return huckel.solve(huckel.Frame.of(Chem.MolFromSmiles(smiles)))
 
 
 def test_huckel_closed_forms():

@@ -6,8 +6,9 @@ from pathlib import Path
 from specml.data.dataset import Dataset
 from specml.data.sample import Sample
 from specml.io.columns import ReadOptions
+from specml.suffixes import DATASETS
 
-SUFFIXES = (".h5", ".hdf5")
+SUFFIXES = DATASETS
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Sample]:

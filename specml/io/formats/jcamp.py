@@ -9,13 +9,14 @@ import numpy as np
 
 from specml.data.sample import MEASURED_FILE, Sample
 from specml.errors import InputError
-from specml.files import whole_text
-from specml.io import curves, jcamp
+from specml.files import MAX_RECORD, whole_text
+from specml.io import curves
 from specml.io.columns import ReadOptions
 from specml.spectra.grid import MAX_POINTS
+from specml.suffixes import JCAMP
 
-SUFFIXES = jcamp.SUFFIXES
-ONE_RECORD = True
+SUFFIXES = JCAMP
+ONE_RECORD = ONLY_SPECTRA = True
 # A value's first digit also says what it is: itself, a difference, or a count of repeats.
 _DIGITS = {
     letter: (kind, f"{sign}{digit}")
@@ -32,7 +33,7 @@ _TOKEN = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[Ee][-+]\d\d\b)?|[@%A-Za-s]\d*\
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Sample]:
-    blocks = list(_blocks(whole_text(path)))
+    blocks = list(_blocks(whole_text(path, MAX_RECORD)))
     if not blocks:
         raise InputError(f"{path} holds no spectrum: no XYDATA or XYPOINTS")
     for number, block in enumerate(blocks, 1):
@@ -66,6 +67,9 @@ def _blocks(text: str) -> Iterator[dict[str, str]]:
 
 def _points(block: dict[str, str]) -> tuple[np.ndarray, np.ndarray]:
     form, _, table = (block.get("XYDATA") or block["XYPOINTS"]).partition("\n")
+    # The standard has commas only between numbers, but the header shows if they are decimal.
+    if any("," in block.get(label, "") for label in ("FIRSTX", "LASTX", "FIRSTY", "YFACTOR")):
+        table = re.sub(r"(?<=\d),(?=\d)", ".", table)
     x_factor, y_factor = (float(block.get(f"{axis}FACTOR", "1").replace(",", ".")) for axis in "XY")
     if "++" in form:
         y = decode(table)
@@ -91,9 +95,9 @@ def decode(table: str) -> np.ndarray:
             number = np.nan if token == "?" else float(digit + token[1:])
             if own != "value" and not values:
                 raise InputError("its data starts with a difference or a repeat")
+            if len(values) + (number if own == "repeat" else 0) > MAX_POINTS + 1:
+                raise InputError(f"it has more points than the limit of {MAX_POINTS:,}")
             if own == "repeat":
-                if len(values) + number > MAX_POINTS:
-                    raise InputError(f"it has more points than the limit of {MAX_POINTS:,}")
                 values.extend(values[-1] + step * np.arange(1, number))
                 continue
             kind, step = own, number if own == "difference" else 0.0

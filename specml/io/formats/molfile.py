@@ -1,5 +1,6 @@
 """SDF and MOL files, and RDKit molecules. A flat drawing is read as a bond graph."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
@@ -9,23 +10,28 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from specml.data.sample import Sample
-from specml.files import lines, uncompressed
+from specml.files import MAX_RECORD, lines, too_large, uncompressed
 from specml.io.columns import ReadOptions, annotate
 
 if TYPE_CHECKING:
     from rdkit import Chem
 
 SUFFIXES = (".sdf", ".sd", ".mol")
+_COUNTS = re.compile(r"[ \d]{6}.*V[23]000\s*$")
+_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d{4})")
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Sample]:
     record: list[str] = []
-    count = 0
+    count = size = 0
     for line in chain(lines(path), ["$$$$"]):
         if not line.startswith("$$$$"):
             record.append(line)
-        elif (text := "".join(record)).strip():
-            record, count = [], count + 1
+            if (size := size + len(line)) > MAX_RECORD:
+                raise too_large(f"{path}, record {count + 1},", MAX_RECORD)
+        elif "".join(record).strip():
+            text = _tidied(record)
+            record, count, size = [], count + 1, 0
             sample = replace(_parse(text), place=f"{path}, record {count}")
             alone = uncompressed(path).suffix.lower() == ".mol"
             yield replace(sample, id=sample.id or uncompressed(path).stem) if alone else sample
@@ -51,6 +57,16 @@ def from_rdkit(molecule: "Chem.Mol") -> Sample:
     molecule = Chem.AddHs(molecule, addCoords=True)
     numbers = np.array([atom.GetAtomicNum() for atom in molecule.GetAtoms()])
     return replace(sample, numbers=numbers, positions=molecule.GetConformer().GetPositions())
+
+
+def _tidied(record: list[str]) -> str:
+    """Three lines stand before the counts, however many blank ones were gained or lost. RDKit would
+    read a coordinate only up to a decimal comma.
+    """
+    counts = next((n for n, line in enumerate(record[:20]) if _COUNTS.match(line)), 3)
+    header = ["\n"] * (3 - counts) + record[max(0, counts - 3) : counts]
+    table, end, fields = "".join(record[counts:]).partition("M  END")
+    return "".join([*header, _DECIMAL_COMMA.sub(".", table), end, fields])
 
 
 def _parse(record: str) -> Sample:

@@ -10,7 +10,7 @@ import numpy as np
 
 from specml.data.sample import MEASURED, Sample
 from specml.errors import InputError
-from specml.files import lines
+from specml.files import MAX_RECORD, lines, too_large
 from specml.io.columns import ReadOptions
 from specml.spectra import Sticks
 
@@ -21,8 +21,10 @@ def read(path: Path, options: ReadOptions) -> Iterator[Sample]:
     from xml.etree.ElementTree import XMLPullParser
 
     parser: Any = XMLPullParser(("start", "end"))
-    database = None
+    database, size = None, 0
     for line in lines(path):
+        if (size := size + len(line)) > MAX_RECORD:
+            raise too_large(f"a species in {path}", MAX_RECORD)
         parser.feed(line)
         for event, element in parser.read_events():
             if database is None:
@@ -36,6 +38,7 @@ def read(path: Path, options: ReadOptions) -> Iterator[Sample]:
                 except (ValueError, TypeError) as error:
                     yield sample.rejected(error)
                 element.clear()
+                size = 0
     parser.close()
 
 

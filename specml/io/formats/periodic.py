@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from specml.data.sample import Sample
+from specml.data.sample import MAX_BOX_ATOMS, Sample
 from specml.errors import InputError
 from specml.files import lines, suffix
 from specml.io.columns import ReadOptions
@@ -21,7 +21,7 @@ _DUMMY = re.compile(r"(ATOM  |HETATM).{6} ?(MW|M|EPW|LP\d?) ")  # of a four-site
 
 def read(path: Path, options: ReadOptions) -> Iterator[Sample]:
     kind = suffix(path)
-    start = {".cif": "data_", ".pdb": None}.get(kind, "ITEM: TIMESTEP")
+    start = {".cif": "data_", ".pdb": None}.get(kind, "item: timestep")
     frames = _starting_with(start, path) if start else _models(path)
     samples = (
         _parse(frame, kind, options, f"{path}, frame {n}") for n, frame in enumerate(frames, 1)
@@ -32,11 +32,11 @@ def read(path: Path, options: ReadOptions) -> Iterator[Sample]:
 def _starting_with(start: str, path: Path) -> Iterator[list[str]]:
     frame: list[str] = []
     for line in lines(path):
-        if line.startswith(start):
+        if line.lstrip()[: len(start)].lower() == start:
             yield from [frame] * bool(frame)
             frame = [line]
         elif frame:
-            frame.append(line)
+            _add(frame, line, path)
     yield from [frame] * bool(frame)
 
 
@@ -46,11 +46,17 @@ def _models(path: Path) -> Iterator[list[str]]:
         if line.startswith("CRYST1"):
             cell = [line] * (line[6:33].split() != ["1.000"] * 3)  # which stands for no cell
         elif line.startswith(("ATOM", "HETATM")) and not _DUMMY.match(line):
-            atoms.append(line)
+            _add(atoms, line, path)
         elif line.startswith("END") and atoms:
             yield cell + atoms
             atoms = []
     yield from [cell + atoms] * bool(atoms)
+
+
+def _add(frame: list[str], line: str, path: Path) -> None:
+    if len(frame) > MAX_BOX_ATOMS + xyz.SURPLUS:
+        raise InputError(f"{path}: a frame has more atoms than the limit of {MAX_BOX_ATOMS:,}")
+    frame.append(line)
 
 
 def _parse(frame: list[str], kind: str, options: ReadOptions, place: str) -> Sample:

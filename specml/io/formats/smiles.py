@@ -1,4 +1,4 @@
-"""Lines of a SMILES and, after a space or tab, a name."""
+"""Lines of a SMILES and, after a space, tab, comma or semicolon, a name."""
 
 import re
 from collections.abc import Iterator
@@ -9,11 +9,16 @@ from specml.files import lines
 from specml.io.columns import ReadOptions
 
 SUFFIXES = (".smi", ".smiles")
-_LINE = re.compile(r"(\S+(?: \|\S*\|)?)\s*(.*)")  # |...| is the extension of CXSMILES
+# |...| is the extension of CXSMILES.
+_LINE = re.compile(r'"?([^\s,;"]+(?: \|\S*\|)?)"?[\s,;]*"?(.*?)"?$')
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Sample]:
     for row, line in enumerate(lines(path), 1):
-        match = _LINE.match(line.strip())
-        if match and not match[1].startswith("#") and match[1].lower() != "smiles":
-            yield Sample(match[2], f"{path}, row {row}", smiles=match[1])
+        if not line.strip(" \t\n,;") or line.lstrip().startswith("#"):
+            continue
+        smiles, name = (
+            match.groups() if (match := _LINE.match(line.strip())) else ("", line.strip())
+        )
+        if smiles.lower() != "smiles":
+            yield Sample(name, f"{path}, row {row}", smiles=smiles)

@@ -10,22 +10,25 @@ import numpy as np
 
 from specml.data.sample import Sample
 from specml.errors import InputError
-from specml.files import whole_text
+from specml.files import MAX_RECORD, whole_text
 from specml.io import almo, curves
 from specml.io.columns import ReadOptions
+from specml.spectra.grid import MAX_POINTS
 
 SUFFIXES = (".txt", ".dat", ".asc", ".dpt", ".prn", ".xy")
-ONE_RECORD = True
+ONE_RECORD = ONLY_SPECTRA = True
 FEWEST = 5  # points
 _AXIS = re.compile(r"\W*[xy].?(units|axis)(.*)", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Sample]:
-    text = whole_text(path)
+    text = whole_text(path, MAX_RECORD)
     if almo.holds_pairs(text):
         yield almo.read(path, text)
         return
+    if text.count("\n") > 3 * MAX_POINTS:  # rows may stand two lines apart
+        raise InputError(f"{path} has more points than the limit of {MAX_POINTS:,}")
     numbered = [pair for pair in enumerate(text.splitlines(), 1) if pair[1].strip(" \t;,")]
     rows = [_cells(line) for _, line in numbered]
     groups = groupby(range(len(rows)), lambda n: _is_number(rows[n][0]))

@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 SUFFIXES = (".xyz", ".extxyz")
 SURPLUS = 10_000  # lines past a frame's count, after which the rest of the file is not trusted
 VACUUM = 20.0  # Å
+_KEYWORDS = {"lattice": "Lattice=", "properties": "Properties=", "pbc": "pbc="}  # as ASE needs them
+_KEYWORD = re.compile(rf"(?<!\S)({'|'.join(_KEYWORDS)}) *= *", re.IGNORECASE)
+_SPELLINGS = str.maketrans("Dd,−", "ee.-")
 _ID = re.compile(r'(?:^|\s)(id|name)=(?:"([^"]*)"|(\S+))', re.IGNORECASE)
 
 
@@ -108,9 +111,10 @@ def _parse(frame: list[str], options: ReadOptions) -> Sample:
     sample = Sample(names.get("id") or names.get("name", ""))
     if len(atoms) != int(count):
         return sample.failed(f"the frame announces {int(count)} atoms but has {len(atoms)}")
-    if "properties=" not in comment.lower():
+    comment = _KEYWORD.sub(lambda match: _KEYWORDS[match[1].lower()], comment)
+    if "Properties=" not in comment:
         comment = " ".join(re.findall(r'\w+=(?:"[^"]*"|[^\s"]+)', comment)) + "\n"
-        atoms = [_with_symbol(line) for line in atoms]
+        atoms = [_plain(line) for line in atoms]
     try:
         found = from_ase(next(read_xyz(io.StringIO("".join([count, comment, *atoms])), 0)), options)
     except KeyError as error:
@@ -120,10 +124,13 @@ def _parse(frame: list[str], options: ReadOptions) -> Sample:
     return replace(found, id=sample.id)
 
 
-def _with_symbol(line: str) -> str:
-    """Some programs write the atomic number."""
+def _plain(line: str) -> str:
+    """Programs write atomic numbers, labels such as C12, and Fortran's or Mathematica's
+    exponents.
+    """
     from specml.data.elements import SYMBOLS
 
     first, *rest = line.split()
     known = first.isdigit() and int(first) < len(SYMBOLS)
-    return " ".join([SYMBOLS[int(first)] if known else first, *rest]) + "\n"
+    symbol = SYMBOLS[int(first)] if known else first.rstrip("0123456789") or first
+    return f"{symbol} {' '.join(rest).replace('*^', 'e').translate(_SPELLINGS)}\n"

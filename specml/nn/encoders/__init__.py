@@ -1,7 +1,8 @@
 """Encoders: from a batch to features of each molecule. A new file here registers itself.
 
 An encoder is built as `Encoder(inputs, **options)`. It has a `width`, and returns either a tensor
-[molecules, width] or an `Encoding`.
+[molecules, width] or an `Encoding`. One that `ranks` pairs gives just those scalars by itself, each
+with its `partners`.
 """
 
 from collections.abc import Sequence

@@ -49,13 +49,14 @@ class WaterPairs(nn.Module):
     """
 
     representation = "water-pairs"
+    ranks = ("donor_1", "donor_2", "acceptor_1", "acceptor_2")
 
     def __init__(self, inputs: Inputs, hidden: PositiveInt = 64, layers: PositiveInt = 2) -> None:
         super().__init__()
         features = inputs["pair_features"]
         self.standardise = Standardise("pair_features", features)
         self.factor = zeroed(mlp(features, *[hidden] * layers, 1))
-        self.width = 4
+        self.width = len(self.ranks)
 
     def forward(self, batch: Batch) -> Encoding:
         contacts, present = batch["pair_features"][..., 0], batch["partners"] >= 0

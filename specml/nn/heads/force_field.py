@@ -28,7 +28,13 @@ class ForceFieldHead(nn.Module):
     any_grid = True
     max_atoms = 1000
 
-    def __init__(self, encoder: nn.Module, outputs: Outputs, hidden: PositiveInt = 96, rim: ethylene.Rim = (0, 0, 0, 0)) -> None:
+    def __init__(
+        self,
+        encoder: nn.Module,
+        outputs: Outputs,
+        hidden: PositiveInt = 96,
+        rim: ethylene.Rim = (0, 0, 0, 0),
+    ) -> None:
         super().__init__()
         width = getattr(encoder, "atom_width", None)
         if not width or not outputs.grid:

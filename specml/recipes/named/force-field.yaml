@@ -5,4 +5,4 @@ encoder: {name: pi-network, hidden: 64, steps: 4}
 # settle on a wrong assignment of the modes below 700 cm⁻¹.
 head: {name: force-field, rim: [0.028, 0.016, 0.025, -0.021]}
 target: {one_family: true}
-training: {loss: js, epochs: 80, batch_size: 8, learning_rate: 3.0e-3, weight_decay: 0.05, scale_weight: 0.02, region_weights: [1, 2.5]}
+training: {loss: js, epochs: 80, batch_size: 8, learning_rate: 3.0e-3, weight_decay: 0.05, scale_weight: 0.02, region_weights: [1, 4]}

@@ -1,5 +1,5 @@
 description: Our best for the full electronic spectrum, a sum of spectra of atoms
-representation: {name: uff-geometry, cutoff: 5.0}
+representation: {name: uff-geometry, cutoff: 5.0, conformers: 1}  # these bins hardly tell conformers apart
 encoder: {name: painn, hidden: 64, interactions: 3}
 head: {name: atom-sum, blur: 1.0}
 split: {val: 0.05}

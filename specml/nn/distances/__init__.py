@@ -1,5 +1,7 @@
 """Distances between spectra. Each is written once, and serves as loss and as metric.
 
+A new file here registers itself.
+
 Each takes the predicted shape q, the reference shape p and a mask, all [molecules, points], and
 gives one value per molecule. Shapes have unit sum, and are zero where the mask is False.
 """
@@ -13,7 +15,6 @@ from torch import Tensor
 from specml.recipes import DISTANCES
 
 TINY = 1e-12
-FLOOR = 1e-8  # under which SID counts no difference, as in Chemprop
 FAINT = 1e-5  # of a whole spectrum: a region with less has no shape to speak of
 Distance = Callable[[Tensor, Tensor, Tensor], Tensor]
 
@@ -76,81 +77,3 @@ def shape_loss(
     )
     factors = values.new_tensor(weights if len(weights) == len(values) else [1] * len(values))
     return factors @ (values * present) + loss("js", *shares)
-
-
-@DISTANCES.register("kl")
-def kullback_leibler(q: Tensor, p: Tensor, mask: Tensor) -> Tensor:
-    p, q = p.clamp(min=0), q.clamp(min=0)  # a kernel may be allowed negative intensities
-    return (p * ((p + TINY) / (q + TINY)).log()).sum(-1)
-
-
-@DISTANCES.register("jsd")
-@DISTANCES.register("js")
-def jensen_shannon(q: Tensor, p: Tensor, mask: Tensor) -> Tensor:
-    middle = (p + q) / 2
-    return (kullback_leibler(middle, p, mask) + kullback_leibler(middle, q, mask)) / 2
-
-
-@DISTANCES.register("mae")
-def mean_absolute_error(q: Tensor, p: Tensor, mask: Tensor) -> Tensor:
-    return (p - q).abs().sum(-1) / mask.sum(-1)
-
-
-@DISTANCES.register("mse")
-def mean_squared_error(q: Tensor, p: Tensor, mask: Tensor) -> Tensor:
-    return (p - q).square().sum(-1) / mask.sum(-1)
-
-
-@DISTANCES.register("cosine")
-@similarity
-def cosine(q: Tensor, p: Tensor, mask: Tensor) -> Tensor:
-    return torch.cosine_similarity(q, p, -1, TINY)
-
-
-@DISTANCES.register("pearson")
-@similarity
-def pearson(q: Tensor, p: Tensor, mask: Tensor) -> Tensor:
-    mean = mask / mask.sum(-1, keepdim=True)
-    return cosine(q - mean, p - mean, mask)
-
-
-@DISTANCES.register("emd")
-@DISTANCES.register("wasserstein")
-def wasserstein(q: Tensor, p: Tensor, mask: Tensor) -> Tensor:
-    """In bins."""
-    return (p - q).cumsum(-1).abs().sum(-1)
-
-
-@DISTANCES.register("squared-hellinger")
-def squared_hellinger(q: Tensor, p: Tensor, mask: Tensor) -> Tensor:
-    return ((p + TINY).sqrt() - (q.clamp(min=0) + TINY).sqrt()).square().sum(-1) / 2
-
-
-@DISTANCES.register("hellinger")
-def hellinger(q: Tensor, p: Tensor, mask: Tensor) -> Tensor:
-    return (squared_hellinger(q, p, mask) + TINY).sqrt()
-
-
-@DISTANCES.register("total-variation")
-@DISTANCES.register("tvd")
-def total_variation(q: Tensor, p: Tensor, mask: Tensor) -> Tensor:
-    return (p - q).abs().sum(-1) / 2
-
-
-@DISTANCES.register("phi")
-@partial(similarity, best=100)
-def phi(q: Tensor, p: Tensor, mask: Tensor) -> Tensor:
-    """The Φ of Kayastha, Chakraborty and Ramakrishnan."""
-    return 100 * (1 - 2 * total_variation(q, p, mask))
-
-
-@DISTANCES.register("sid")
-def spectral_information_divergence(q: Tensor, p: Tensor, mask: Tensor) -> Tensor:
-    q, p = q + FLOOR, p + FLOOR
-    return kullback_leibler(q, p, mask) + kullback_leibler(p, q, mask)
-
-
-@DISTANCES.register("sis")
-@similarity
-def spectral_information_similarity(q: Tensor, p: Tensor, mask: Tensor) -> Tensor:
-    return 1 / (1 + spectral_information_divergence(q, p, mask))
