@@ -7,6 +7,7 @@ from subprocess import DEVNULL
 import psutil
 
 SPECML = [sys.executable, "-m", "specml_cli"]
+LONG = 150  # seconds: a command that takes longer is not repeated in Python
 
 
 def seconds(function, *arguments, repeats=1):
@@ -29,3 +30,10 @@ def command(*words):
     if process.returncode not in (0, 3):
         raise RuntimeError(f"{words} failed")
     return time.perf_counter() - start, peak / 2**20
+
+
+def both_ways(title, words, call, repeats=1):
+    """Print the time of a command, and of the Python call that does the same."""
+    took, memory = min(command(*SPECML, *words) for _ in range(repeats))
+    python = f", Python {seconds(call, repeats=repeats):.3f} s" if took < LONG else ""
+    print(f"{title}: the command {took:.2f} s and {memory:.0f} MB{python}", flush=True)

@@ -20,6 +20,7 @@ from specml.models.loading import load
 from specml.models.model import Model
 from specml.models.regression import Regression
 from specml.plotting import save
+from specml.progress import progress
 
 MOST, DRAWN, DEPENDENCES = 1000, 12, 4  # molecules that are explained and drawn; descriptors
 STEPS = 32  # along the path of integrated gradients
@@ -121,7 +122,7 @@ def _atoms(
     model: Model, rows: list[tuple[Sample, Features]], column: int, out: Path | None
 ) -> pd.DataFrame:
     frames, drawings = [], []
-    for sample, features in rows:
+    for sample, features in progress(rows, "Explaining", len(rows)):
         weights, base = _integrated_gradients(model, features, column)
         smiles, name = (
             model.featurizer.prepare(sample, keys=False).smiles,

@@ -4,7 +4,7 @@ import hashlib
 import math
 import re
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from rdkit import Chem, rdBase
@@ -119,10 +119,9 @@ def _identify(sample: Sample, keys: bool) -> Sample:
     _check_atoms(numbers)
     if sample.numbers is not None and sorted(numbers) != sorted(sample.numbers):
         raise InputError("the SMILES and the coordinates hold different atoms")
-    whole = Chem.AddHs(molecule) if keys and sample.smiles else molecule
     facts = Facts(
-        skeleton=_skeleton(whole) if keys else "",
-        scaffold=_skeleton(Chem.MurckoDecompose(whole), hydrogens=False) if keys else "",
+        skeleton=_skeleton(molecule, implied=bool(sample.smiles)) if keys else "",
+        scaffold=_scaffold(molecule) if keys else "",
         elements=sorted(set(numbers.tolist())),
         atoms=len(numbers),
         heavy_atoms=int((numbers > 1).sum()),
@@ -191,14 +190,30 @@ def perceive(numbers: np.ndarray, positions: np.ndarray, charge: int) -> tuple[C
     return molecule, ""
 
 
-def _skeleton(molecule: Chem.Mol, hydrogens: bool = True) -> str:
-    """A canonical string for the elements and their bonds, whatever the orders and charges."""
+def _skeleton(molecule: Chem.Mol, implied: bool) -> str:
+    """A canonical string for the elements and their bonds, whatever the orders and charges.
+
+    With `implied`, the hydrogens that the molecule only implies are atoms too.
+    """
+    numbers, hydrogens = atom_table(molecule)[:2]
+    carriers = np.repeat(np.arange(len(numbers)), hydrogens * implied).tolist()
     bare = Chem.RWMol()
-    for atom in molecule.GetAtoms():
-        plain = Chem.Atom(atom.GetAtomicNum())
-        plain.SetNoImplicit(True)
-        bare.AddAtom(plain)
-    for bond in molecule.GetBonds():
-        bare.AddBond(bond.GetBeginAtomIdx(), bond.GetEndAtomIdx(), Chem.BondType.SINGLE)
+    for number in numbers.tolist() + [1] * len(carriers):
+        bare.AddAtom(_bare_atom(number))
+    for i, j in [*bond_table(molecule).tolist(), *enumerate(carriers, len(numbers))]:
+        bare.AddBond(i, j, Chem.BondType.SINGLE)
     bare.UpdatePropertyCache(strict=False)
-    return Chem.MolToSmiles(bare if hydrogens else Chem.RemoveAllHs(bare, sanitize=False))
+    return Chem.MolToSmiles(bare)
+
+
+def _scaffold(molecule: Chem.Mol) -> str:
+    core = Chem.RemoveAllHs(Chem.MurckoDecompose(molecule), sanitize=False)
+    core.UpdatePropertyCache(strict=False)
+    return _skeleton(core, implied=False)
+
+
+@cache
+def _bare_atom(number: int) -> Chem.Atom:
+    atom = Chem.Atom(number)
+    atom.SetNoImplicit(True)
+    return atom

@@ -139,12 +139,13 @@ class Prediction:
         if has_epsilon(spectrum.quantity):
             spectrum = spectrum.to("epsilon")
         nm, ev = spectrum.grid.points_in("nm"), spectrum.grid.points_in("eV")
-        rows = []
+        # A model of measurements also learns the ripples of their baselines.
+        faint, rows = 0.02 if spectrum.quantity == "absorbance" else 1e-3, []
         for values, onset, continuum in zip(
             spectrum.values, self.onset, self.continuum, strict=True
         ):
             found = sorted(replace(spectrum, values=values).peaks(), key=ev.__getitem__)
-            real = [i for i in found if not ev[i] < onset and values[i] > 1e-3 * np.nanmax(values)]
+            real = [i for i in found if not ev[i] < onset and values[i] > faint * np.nanmax(values)]
             rows.append([Peak(nm[i], ev[i], values[i], bool(ev[i] > continuum)) for i in real])
         return rows
 

@@ -54,6 +54,12 @@ def test_tails_do_not_pass_for_absorption(uv):
     assert 200 < butadiene.nm < 245 and butadiene.height > 1e4 and not butadiene.in_continuum
 
 
+def test_ripples_of_a_measured_baseline_are_not_peaks():
+    ibuprofen, caffeine = "CC(C)Cc1ccc(cc1)C(C)C(=O)O", "Cn1cnc2c1c(=O)n(C)c(=O)n2C"
+    peaks = specml.load("uv-solution").predict([ibuprofen, caffeine]).peaks()
+    assert all(peak.nm < 300 for peak in peaks[0]) and 265 < peaks[1][0].nm < 285
+
+
 def test_the_plot_starts_at_the_onset_and_shades_the_continuum(uv):
     prediction = uv.predict(["C=CC=C"])
     figure = prediction.plot(unit="eV")
@@ -136,3 +142,14 @@ def test_the_second_file_formats_still_give_the_same_results():
     for name, expected in json.loads((folder / "sums.json").read_text()).items():
         table = specml.load(folder / name).predict(box if "water" in name else data).to_frame()
         assert table.select_dtypes("float").abs().sum().sum() == pytest.approx(expected, 1e-3), name
+
+
+def test_fine_tuning_keeps_a_head_that_has_gained_an_option():
+    from specml.training.fine_tuning import inherit
+    from specml.training.planning import spelled_out
+
+    source = specml.load(Path(__file__).parent / "format-2/force-field.specml")
+    assert "rim" not in source.recipe.head.options
+    model = specml.Model(source.card.model_copy(update={"recipe": spelled_out(source.recipe)}))
+    inherit(model, source)
+    assert model.network.head.atom.weight.equal(source.network.head.atom.weight)

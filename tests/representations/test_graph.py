@@ -57,6 +57,16 @@ def force_field(disturbed):
     return model
 
 
+def test_an_untrained_force_field_has_naphthalenes_bands_out_of_the_plane():
+    model, seen = force_field(False), []
+    model.network.head.lines.register_forward_hook(lambda _, inputs, output: seen.extend(inputs))
+    model.predict("c1ccc2ccccc2c1")
+    wavenumbers, strengths = seen[0][-15:].numpy(), seen[1][-15:].sum(1).numpy()
+    # The B3u fundamentals above the butterfly mode. Harmonic ones lie about 2% higher.
+    observed = np.array([473, 782, 959])
+    np.testing.assert_allclose(wavenumbers[strengths > 0.01][1:], 1.02 * observed, 0.02)
+
+
 def test_an_untrained_force_field_has_benzenes_symmetry():
     model, seen = force_field(False), []
     model.network.head.lines.register_forward_hook(lambda _, inputs, output: seen.extend(inputs))
