@@ -1,4 +1,4 @@
-"""Time a shipped model through the command and through Python, on molecules that it never saw.
+"""Time a shipped model through the command and through Python.
 
 python examples/benchmarks/prediction_speed.py MODEL INPUT COUNT...
 

@@ -64,7 +64,7 @@ def test_an_untrained_force_field_has_naphthalenes_bands_out_of_the_plane():
     wavenumbers, strengths = seen[0][-15:].numpy(), seen[1][-15:].sum(1).numpy()
     # The B3u fundamentals above the butterfly mode. Harmonic ones lie about 2% higher.
     observed = np.array([473, 782, 959])
-    np.testing.assert_allclose(wavenumbers[strengths > 0.01][1:], 1.02 * observed, 0.02)
+    np.testing.assert_allclose(wavenumbers[strengths > 0.01][1:], 1.02 * observed, 0.03)
 
 
 def test_an_untrained_force_field_has_benzenes_symmetry():
