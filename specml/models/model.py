@@ -22,6 +22,7 @@ from specml.errors import InputError
 from specml.files import PathLike, atomic
 from specml.io.columns import ReadOptions
 from specml.io.sources import structures
+from specml.memory import reuse_freed_blocks
 from specml.models import predicting
 from specml.models.domain import Domain
 from specml.models.features import Admission, Featurizer
@@ -57,6 +58,7 @@ class Card(BaseModel):
 
 class Model:
     def __init__(self, card: Card, encoder: nn.Module | None = None) -> None:
+        reuse_freed_blocks()
         self.card, self.recipe, self.targets = card, card.recipe, card.targets
         self.featurizer = Featurizer(card.recipe, card.features)
         self.network = self._predictor(encoder).eval()

@@ -136,9 +136,9 @@ class Density(Representation):
         near = KDTree(positions).query(points, distance_upper_bound=REACH)[0] < REACH
         blocks = np.array_split(points[near] / ANGSTROM_PER_BOHR, near.sum() // 4096 + 1)
         voxels = np.zeros(near.shape)
-        voxels[near] = np.concatenate(
-            [basis.eval_gto("GTOval", b) @ fit.coefficients for b in blocks]
-        )
+        # Not `@`: molecules already run side by side, and BLAS's threads would spin between them.
+        values = (np.einsum("pf,f", basis.eval_gto("GTOval", b), fit.coefficients) for b in blocks)
+        voxels[near] = np.concatenate(list(values))
         return voxels * (self.spacing / ANGSTROM_PER_BOHR) ** 3, total
 
 
