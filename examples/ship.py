@@ -38,8 +38,7 @@ CARDS = {
         "about": "Infrared spectrum of a neutral PAH, in km/mol per bin, from SMILES",
         "data": "The NASA Ames PAH IR Spectroscopic Database, versions 3.2 and 4.0 (Bauschlicher "
         "and others 2010; Boersma and others 2014), as binned in zwAstroChem/GNN4IRSpecPAH (MIT)",
-        "command": "specml train pah32.h5 pah40.h5 -m ir-pah --set head.rim=[0,0,0,0] "
-        "-o runs/ir-pah",
+        "command": "specml train pah32.h5 pah40.h5 -m ir-pah -o runs/ir-pah",
         "caveat": "Even-electron PAHs with no Kekulé structure have erratic, very large reference "
         "intensities. The model follows them, and says so in its message",
     },

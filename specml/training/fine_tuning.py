@@ -1,11 +1,15 @@
 """Start a model from the weights of another."""
 
+import logging
+
 import numpy as np
 
 from specml.errors import InputError
 from specml.models.model import Model
 from specml.nn.network import Network
 from specml.recipes import HEADS
+
+log = logging.getLogger(__name__)
 
 
 def inherit(model: Model, source: Model) -> None:
@@ -27,6 +31,8 @@ def inherit(model: Model, source: Model) -> None:
     same_axis = (old.outputs.grid, old.outputs.tensor) == (new.outputs.grid, new.outputs.tensor)
     if old.head and new.head and same_head and (same_axis or getattr(new.head, "any_grid", False)):
         new.head.load_state_dict(old.head.state_dict())
+    elif old.head and new.head:
+        log.info("The head starts anew, as its settings or grid differ from the source's.")
     if same_head and old.outputs == new.outputs:
         new.regressor.load_state_dict(old.regressor.state_dict())
         new.doubt.load_state_dict(old.doubt.state_dict())

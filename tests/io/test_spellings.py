@@ -44,6 +44,7 @@ CLEAN = {
         ("sdf", commas),
         ("sdf", lambda text: "\n" + text.replace("$$$$\n", "$$$$\n\n")),
         ("sdf", lambda text: text.replace("$$$$\n\n", "$$$$\n")),
+        ("sdf", lambda text: text.replace("3D\n\n", "3D\n")),
         ("xyz", commas),
         ("xyz", lambda text: text.replace("O ", "O1 ").replace("H ", "h12 ")),
         ("xyz", lambda text: text.replace("0.119", "1.19D-01").replace("-0.477", "−4.77*^-1")),
@@ -66,6 +67,11 @@ def test_a_spelling_changes_nothing(kind, change, file):
     np.testing.assert_equal(
         contents("changed", change(CLEAN[kind])), contents("clean", CLEAN[kind])
     )
+
+
+def test_a_proteins_label_is_not_taken_for_a_metal(file):
+    with pytest.raises(specml.InputError, match="unknown element"):
+        specml.read(file("a.xyz", "1\n\nCD1 0 0 0\n"))
 
 
 def test_a_line_without_its_smiles_keeps_its_row(file):

@@ -64,7 +64,12 @@ def _tidied(record: list[str]) -> str:
     read a coordinate only up to a decimal comma.
     """
     counts = next((n for n, line in enumerate(record[:20]) if _COUNTS.match(line)), 3)
-    header = ["\n"] * (3 - counts) + record[max(0, counts - 3) : counts]
+    header = record[:counts]
+    while len(header) > 3 and not header[0].strip():
+        del header[0]
+    if 0 < len(header) < 3 and header[-1].strip():  # the comment line is nearly always blank
+        header.append("\n")
+    header[:0] = ["\n"] * (3 - len(header))
     table, end, fields = "".join(record[counts:]).partition("M  END")
     return "".join([*header, _DECIMAL_COMMA.sub(".", table), end, fields])
 

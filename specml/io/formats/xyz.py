@@ -23,6 +23,7 @@ SURPLUS = 10_000  # lines past a frame's count, after which the rest of the file
 VACUUM = 20.0  # Å
 _KEYWORDS = {"lattice": "Lattice=", "properties": "Properties=", "pbc": "pbc="}  # as ASE needs them
 _KEYWORD = re.compile(rf"(?<!\S)({'|'.join(_KEYWORDS)}) *= *", re.IGNORECASE)
+_LABEL = re.compile(r"^([A-Za-z]|[A-Z][a-z])\d+$")  # not CD1, which is no cadmium
 _SPELLINGS = str.maketrans("Dd,−", "ee.-")
 _ID = re.compile(r'(?:^|\s)(id|name)=(?:"([^"]*)"|(\S+))', re.IGNORECASE)
 
@@ -125,12 +126,10 @@ def _parse(frame: list[str], options: ReadOptions) -> Sample:
 
 
 def _plain(line: str) -> str:
-    """Programs write atomic numbers, labels such as C12, and Fortran's or Mathematica's
-    exponents.
-    """
+    """Programs write atomic numbers, labels such as C12, and exponents with D or *^."""
     from specml.data.elements import SYMBOLS
 
     first, *rest = line.split()
     known = first.isdigit() and int(first) < len(SYMBOLS)
-    symbol = SYMBOLS[int(first)] if known else first.rstrip("0123456789") or first
+    symbol = SYMBOLS[int(first)] if known else _LABEL.sub(r"\1", first)
     return f"{symbol} {' '.join(rest).replace('*^', 'e').translate(_SPELLINGS)}\n"
