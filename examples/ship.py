@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 
 import specml
-from specml.models.loading import SHIPPED
-from specml.models.scoring import held_out
+from specml.models.file import SHIPPED
+from specml.models.scores import held_out
 
 QM7 = (
     "QM7 geometries (Blum and Reymond 2009; Rupp, Tkatchenko, Müller and von Lilienfeld 2012), "

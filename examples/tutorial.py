@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import specml
-from specml.models.scoring import held_out
+from specml.models.scores import held_out
 
 folder = Path(sys.argv[1] if len(sys.argv) > 1 else "demo")
 data = specml.read(Path(__file__).parent / "data/small.h5")

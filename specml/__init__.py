@@ -8,11 +8,11 @@ __version__ = "0.3.0"
 if TYPE_CHECKING:
     from specml.analysis.benchmark import benchmark as benchmark
     from specml.data.dataset import Dataset as Dataset
-    from specml.io.reading import read as read
-    from specml.labeling.runner import label as label
-    from specml.models.loading import load as load
+    from specml.io.reader import read as read
+    from specml.labelling.runner import label as label
+    from specml.models.file import load as load
     from specml.models.model import Model as Model
-    from specml.models.scoring import evaluate as evaluate
+    from specml.models.scores import evaluate as evaluate
     from specml.training.run import train as train
 
 # Each name is imported on first use, so that `import specml` loads neither torch nor RDKit.
@@ -30,22 +30,22 @@ _HOMES = {
     "Dataset": "data.dataset",
     "Prediction": "data.prediction",
     "Sample": "data.sample",
-    "read": "io.reading",
-    "write": "io.writing",
-    "label": "labeling.runner",
+    "read": "io.reader",
+    "write": "io.writer",
+    "label": "labelling.runner",
     "Model": "models.model",
     "featurize": "models.features",
-    "list_models": "models.loading",
-    "load": "models.loading",
-    "evaluate": "models.scoring",
+    "list_models": "models.file",
+    "load": "models.file",
+    "evaluate": "models.scores",
     "train": "training.run",
     "benchmark": "analysis.benchmark",
     "compare": "analysis.benchmark",
-    "tune": "training.tuning",
+    "tune": "training.search",
     "query": "analysis.query",
-    "explain": "analysis.explaining",
-    "screen": "analysis.screening",
-    "match": "analysis.matching",
+    "explain": "analysis.explanation",
+    "screen": "analysis.screen",
+    "match": "analysis.match",
     "write_report": "analysis.report",
 }
 __all__ = list(_HOMES)

@@ -9,8 +9,8 @@ import pytest
 from specml_cli import main
 
 import specml
-from specml.labeling.calculation import calculate
-from specml.labeling.method import Method
+from specml.labelling.calculation import calculate
+from specml.labelling.method import Method
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 

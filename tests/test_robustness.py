@@ -16,7 +16,7 @@ from processes import SPECML, running, wait_for
 import specml
 from specml import files, parallel
 from specml.errors import InputError
-from specml.io import tables
+from specml.io.formats.table import cells as tables
 from specml.spectra.grid import MAX_POINTS
 
 

@@ -61,7 +61,7 @@ def convert(
         specml.write(data, output, to_unit, to_quantity)
     click.echo(f"Wrote {len(data):,} samples to {output}")
     if data.rejected:
-        from specml.io.writing import write_rejected
+        from specml.io.writer import write_rejected
 
         write_rejected(data, table := output.with_name(f"{output.name}.rejected.csv"))
         click.echo(f"Listed the {len(data.rejected):,} that were left out in {table}")
@@ -81,7 +81,7 @@ def convert(
 @options.reading
 def query(data: tuple[str, ...], output: Path | None, overwrite: bool, **rest: Any) -> None:
     """Filter and sort a data set."""
-    from specml.io.writing import overview
+    from specml.io.writer import overview
 
     _check_free(output, overwrite, [*data, *rest["targets"]])
     whole = options.read(data, rest | {"allow_mixed_levels": True})

@@ -42,10 +42,10 @@ def command(
     **rest: Any,
 ) -> None:
     """Score MODEL on DATA, beside the mean-spectrum baseline."""
-    from specml.models.scoring import held_out
+    from specml.models.scores import held_out
 
     loaded = specml.load(model)
-    whole = loaded.featurizer.prepared(options.read(data, rest))
+    whole = loaded.featuriser.prepared(options.read(data, rest))
     scores = loaded.card.scores.get("cross_validation")
     if scores and not (split or report) and loaded.used(whole, "train").all():
         click.echo("The model learned from all of these: this is its cross-validation.", err=True)

@@ -26,7 +26,7 @@ def command(
     spectrum: str, candidates: tuple[str, ...], output: Path | None, plot: Path | None, **rest: Any
 ) -> None:
     """Rank CANDIDATES, as SMILES or files, against a measured SPECTRUM."""
-    from specml.io.table_files import write_table
+    from specml.io.formats.table.writer import write_table
 
     options.keep_inputs([output, plot], [spectrum, *candidates])
     result = specml.match(spectrum, candidates, **rest)

@@ -12,7 +12,7 @@ def command(model: str | None) -> None:
     from tabulate import tabulate
 
     from specml.models.domain import Domain
-    from specml.models.loading import locate, read_card
+    from specml.models.file import locate, read_card
     from specml.recipes import load_recipe, recipe_names
 
     if model:

@@ -50,7 +50,7 @@ def command(
 ) -> None:
     """Rank molecules by absorption in a window: from files, a scaffold or a reaction."""
     from specml.analysis import libraries
-    from specml.io.table_files import write_table
+    from specml.io.formats.table.writer import write_table
 
     if sum(map(bool, (inputs, scaffold, reaction))) != 1:
         raise click.UsageError(

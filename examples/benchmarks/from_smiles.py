@@ -8,7 +8,7 @@ import sys
 import numpy as np
 
 import specml
-from specml.models.scoring import Comparison
+from specml.models.scores import Comparison
 
 model, test = specml.load(sys.argv[1]), specml.read(sys.argv[2]).subset("test")
 typed = specml.Dataset([sample.as_typed() for sample in test])

@@ -12,8 +12,8 @@ from collections import defaultdict
 import numpy as np
 
 import specml
-from specml.analysis.matching import fit
-from specml.models.scoring import held_out
+from specml.analysis.match import fit
+from specml.models.scores import held_out
 
 
 def report(name, model, groups):

@@ -14,8 +14,8 @@ from pyscf import dft, gto
 
 import specml
 from specml.data.elements import core_electrons
-from specml.labeling.calculation import calculate
-from specml.labeling.method import Method
+from specml.labelling.calculation import calculate
+from specml.labelling.method import Method
 
 for smiles in sys.argv[1:] or ["CC=C", "CC(N)=O"]:
     sample = specml.read(smiles)[0].with_geometry()

@@ -9,7 +9,7 @@ from timing import seconds
 
 import specml
 from specml.training import SpectraDataModule
-from specml.training.planning import plan
+from specml.training.plan import plan
 
 MOST = 1000  # training molecules
 EPOCHS = 3

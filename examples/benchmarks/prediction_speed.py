@@ -34,7 +34,7 @@ def inputs(count, stem):
         (file := stem.with_suffix(".smi")).write_text("\n".join(chosen))
         return [file]
     samples = list(islice(cycle(specml.read(path).subset("test")), min(count, FILE)))
-    if model.featurizer.representation.needs_density:
+    if model.featuriser.representation.needs_density:
         specml.Dataset(samples).save(file := stem.with_suffix(".h5"))
     else:
         ase.io.write(file := stem.with_suffix(".xyz"), [ase.Atoms(*s.geometry) for s in samples])

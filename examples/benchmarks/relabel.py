@@ -9,8 +9,8 @@ import time
 import numpy as np
 
 import specml
-from specml.labeling.calculation import calculate
-from specml.labeling.method import Method
+from specml.labelling.calculation import calculate
+from specml.labelling.method import Method
 
 data, rows = specml.read(sys.argv[1]), []
 for sample in data[:: len(data) // 40 + 1]:

@@ -19,7 +19,7 @@ def rounded(values, bits):
 
 def compact(sample):
     energies, dipoles = rounded(sample.sticks.positions, 16), rounded(sample.sticks.dipoles, 10)
-    return replace(sample, density=None, sticks=specml.Sticks.from_dipoles(energies, dipoles))
+    return replace(sample, density=None, spectra=(specml.Sticks.from_dipoles(energies, dipoles),))
 
 
 specml.Dataset([compact(sample) for sample in specml.read(sys.argv[1])]).save(sys.argv[2])

@@ -17,14 +17,14 @@ from specml.analysis.runs import Run, Runs
 from specml.data.dataset import Dataset
 from specml.data.splits import fold_numbers, split
 from specml.files import PathLike
-from specml.io.reading import read
+from specml.io.reader import read
 from specml.models import kernels
 from specml.models.model import Model
-from specml.models.scoring import Comparison
+from specml.models.scores import Comparison
 from specml.recipes import Recipe, load_recipe
 from specml.training.cross_validation import held_out_runs
 from specml.training.labels import usable
-from specml.training.planning import plan
+from specml.training.plan import plan
 
 TIMED = 10  # molecules whose latency and memory are measured one at a time
 SWEEPS = {
@@ -104,7 +104,7 @@ def _usual_values(sweep: str, data: Dataset, recipe: Recipe) -> list[int]:
 def _speed(model: Model, test: Dataset) -> dict[str, float]:
     """Times include featurising. Memory is the weights plus the peak of one molecule's tensors."""
     model.to("cuda" if torch.cuda.is_available() else "cpu")
-    chemistry = find_spec("rdkit") and not model.featurizer.representation.needs_density
+    chemistry = find_spec("rdkit") and not model.featuriser.representation.needs_density
     fresh = [replace(sample, features={}) if chemistry else sample for sample in test]
     few = [sample for sample in fresh if not model.admission(sample).error][:TIMED]
     latency = float(np.median([_seconds(model, sample) for sample in few]))
@@ -125,7 +125,7 @@ def _seconds(model: Model, inputs: Any) -> float:
 
 def _peak_bytes(model: Model, samples: Sequence[Any]) -> int:
     largest = max(samples, key=lambda sample: sample.known.atoms)
-    features = model.featurizer(largest) | model.targets.given(largest)
+    features = model.featuriser(largest) | model.targets.given(largest)
     os.environ.setdefault("KINETO_LOG_LEVEL", "6")  # or the profiler announces itself
     with torch.autograd.profiler.profile(profile_memory=True, use_kineto=True) as profile:
         model.run([features])

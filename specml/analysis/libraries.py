@@ -12,7 +12,7 @@ from rdkit.Chem import rdChemReactions
 from specml.data.chemistry import parse_smiles
 from specml.data.sample import Sample
 from specml.errors import InputError
-from specml.io.columns import ReadOptions
+from specml.io.options import ReadOptions
 from specml.io.sources import structures
 
 _ACTIVATOR = "[$([OX2H]),$([NX3;!$(N[C,S]=O);!$([N+])])]"

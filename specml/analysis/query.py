@@ -12,7 +12,7 @@ from specml.data.dataset import Dataset
 from specml.data.elements import SYMBOLS
 from specml.data.sample import DERIVED_SCALARS, WAVELENGTH_NAME, Sample
 from specml.errors import InputError, unknown
-from specml.io.reading import read
+from specml.io.reader import read
 from specml.spectra.units import convert, find_unit, parse_unit
 
 Test = Callable[[Sample], bool]

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from specml.analysis.categories import membership
 from specml.files import PathLike, write_text
 from specml.models.model import Model
-from specml.models.scoring import Comparison
+from specml.models.scores import Comparison
 from specml.plotting.comparisons import draw_categories, draw_overlays, draw_parity
 from specml.spectra import Spectrum
 

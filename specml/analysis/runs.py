@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from specml.errors import InputError, unknown
-from specml.io.table_files import write_table
-from specml.models.scoring import IN_REGIONS, Comparison
+from specml.io.formats.table.writer import write_table
+from specml.models.scores import IN_REGIONS, Comparison
 from specml.models.stats import interval
 from specml.nn.distances import is_similarity
 from specml.recipes import DISTANCES

@@ -9,6 +9,7 @@ from specml.data.elements import SYMBOLS
 from specml.data.sample import Sample
 from specml.errors import InputError, unknown
 from specml.files import PathLike
+from specml.spectra import Sticks
 
 _SPLIT_NAMES = {"training": "train", "valid": "val", "validation": "val", "testing": "test"}
 
@@ -104,10 +105,11 @@ def _contents(sample: Sample) -> Iterator[str]:
         yield "SMILES"
     if sample.positions is not None:
         yield "geometry"
-    if sticks := sample.sticks:
-        yield f"{sticks.kind} sticks" + ("" if sticks.dipoles is None else " with dipoles")
-    if spectrum := sample.spectrum:
-        yield f"spectrum ({spectrum.quantity or 'quantity not given'}) on {spectrum.grid}"
+    for each in sample.spectra:
+        if isinstance(each, Sticks):
+            yield f"{each.kind} sticks" + ("" if each.dipoles is None else " with dipoles")
+        else:
+            yield f"{each.kind} spectrum ({each.quantity or 'quantity not given'}) on {each.grid}"
     if sample.baseline:
         yield "baseline spectrum"
     if sample.cell is not None:

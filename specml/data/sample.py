@@ -11,6 +11,7 @@ import numpy as np
 from specml.data.density import FittedDensity, Volume
 from specml.errors import InputError
 from specml.spectra import Spectrum, Sticks
+from specml.spectra.kinds import ABSORPTION
 from specml.spectra.units import EV_PER_HARTREE
 
 DERIVED_SCALARS = ("lowest_excitation", "optical_gap", "homo_lumo_gap", "ionisation_threshold")
@@ -68,8 +69,7 @@ class Sample:
     fold: int | None = None
     columns: dict[str, str] = field(default_factory=dict)  # the user's own, as typed
 
-    sticks: Sticks | None = None
-    spectrum: Spectrum | None = None
+    spectra: tuple[Sticks | Spectrum, ...] = ()  # each of its own kind
     baseline: Spectrum | None = None  # a cheaper spectrum, to learn the difference from
     sites: dict[str, np.ndarray] = field(default_factory=dict)  # values [sites], by name
     pair_energies: np.ndarray | None = None  # [pairs, 3]: donor and acceptor from 0, and mHartree
@@ -90,9 +90,34 @@ class Sample:
         return self.with_geometry().geometry
 
     @property
-    def curve(self) -> Spectrum | None:
-        """The sticks with their default line shape, or else the spectrum."""
-        return self.sticks.broaden() if self.sticks else self.spectrum
+    def sticks(self) -> Sticks | None:
+        """The first of its spectra that are unbroadened."""
+        return next((each for each in self.spectra if isinstance(each, Sticks)), None)
+
+    @property
+    def spectrum(self) -> Spectrum | None:
+        """The first of its spectra that are on a grid."""
+        return next((each for each in self.spectra if isinstance(each, Spectrum)), None)
+
+    @property
+    def states(self) -> Sticks | None:
+        """Its computed excitations from the ground state."""
+        found = self.of_kind(ABSORPTION)
+        return found if isinstance(found, Sticks) else None
+
+    def of_kind(self, kind: str | None) -> Sticks | Spectrum | None:
+        """Its spectrum of this kind, or with None its first."""
+        return next((each for each in self.spectra if kind in (None, each.kind)), None)
+
+    def curve(self, kind: str | None = None) -> Spectrum | None:
+        """Like `of_kind`, with sticks broadened by their default line shape."""
+        found = self.of_kind(kind)
+        return found.broaden() if isinstance(found, Sticks) else found
+
+    def with_spectra(self, *spectra: Sticks | Spectrum | None) -> "Sample":
+        """With these added, each in place of any of its kind."""
+        by_kind = {each.kind: each for each in (*self.spectra, *spectra) if each}
+        return replace(self, spectra=tuple(by_kind.values()))
 
     @property
     def where(self) -> str:
@@ -147,9 +172,9 @@ class Sample:
             if abs(homo) > 2:
                 raise InputError(f"homo is {homo:g}, but the homo and lumo columns are in hartree")
             hartree = self.scalar("lumo") - homo if name == "homo_lumo_gap" else -homo
-        elif name in DERIVED_SCALARS and self.sticks and self.sticks.kind == "electronic":
-            counted = self.sticks.strengths >= (BRIGHT if name == "optical_gap" else 0)
-            hartree = float(self.sticks.positions[counted].min()) if counted.any() else math.nan
+        elif name in DERIVED_SCALARS and (states := self.states):
+            counted = states.strengths >= (BRIGHT if name == "optical_gap" else 0)
+            hartree = float(states.positions[counted].min()) if counted.any() else math.nan
         return hartree * EV_PER_HARTREE
 
 

@@ -20,8 +20,9 @@ from specml.errors import InputError
 from specml.files import MAX_BYTES, PathLike, atomic
 from specml.memory import check_fits
 from specml.spectra import Grid, Spectrum, Sticks
+from specml.upgrade import upgrade_record
 
-FORMAT, VERSION = "specml dataset", 2
+FORMAT, VERSION = "specml dataset", 3
 _PLAIN = (
     "id",
     "place",
@@ -35,7 +36,6 @@ _PLAIN = (
     "columns",
 )
 _ARRAYS = ("numbers", "positions", "cell", "orbital_energies", "pair_energies")
-_SPECTRA = ("spectrum", "baseline")
 _BUFFER = 2**20  # elements of one array held back before a write
 
 
@@ -82,31 +82,14 @@ class _Writer:
         self.lengths: dict[str, int] = {}
         self.waiting: dict[str, list[np.ndarray]] = {}
         self.unwritten = 0
-        self.grid: tuple[Grid, list[Any]] | None = None
+        self.grids: dict[str, tuple[Grid, list[Any]]] = {}  # the last one written, by kind
 
     def add(self, sample: Sample) -> None:
         record: dict[str, Any] = {name: getattr(sample, name) for name in _PLAIN}
         record["facts"] = sample.facts and asdict(sample.facts)
         record |= {name: self.put(name, getattr(sample, name)) for name in _ARRAYS}
-        if sticks := sample.sticks:
-            # Strengths follow from dipoles, so only one of the two is kept.
-            name = "strengths" if sticks.dipoles is None else "dipoles"
-            record["sticks"] = {
-                "kind": sticks.kind,
-                "complete_to": sticks.complete_to,
-                "positions": self.put("stick_positions", sticks.positions),
-                name: self.put(f"stick_{name}", getattr(sticks, name)),
-            }
-        for name in _SPECTRA:
-            if spectrum := getattr(sample, name):
-                if not self.grid or self.grid[0] != spectrum.grid:
-                    self.grid = spectrum.grid, self.put("grid", spectrum.grid.points)
-                record[name] = {
-                    "grid": self.grid[1],
-                    "unit": spectrum.grid.unit,
-                    "quantity": spectrum.quantity,
-                    "values": self.put("spectrum", spectrum.values),
-                }
+        record["spectra"] = [self.put_spectrum(each) for each in sample.spectra]
+        record["baseline"] = sample.baseline and self.put_spectrum(sample.baseline)
         if isinstance(density := sample.density, Volume):
             record["volume"] = {
                 "origin": density.origin.tolist(),
@@ -123,6 +106,26 @@ class _Writer:
         self.append("records", np.frombuffer(f"{json.dumps(record)}\n".encode(), np.uint8))
         if self.unwritten > _BUFFER:
             self.flush()
+
+    def put_spectrum(self, spectrum: Sticks | Spectrum) -> dict[str, Any]:
+        record = {"kind": spectrum.kind, "source": spectrum.source}
+        if isinstance(spectrum, Sticks):
+            # Strengths follow from dipoles, so only one of the two is kept.
+            name = "strengths" if spectrum.dipoles is None else "dipoles"
+            return record | {
+                "complete_to": spectrum.complete_to,
+                "positions": self.put("stick_positions", spectrum.positions),
+                name: self.put(f"stick_{name}", getattr(spectrum, name)),
+            }
+        known = self.grids.get(spectrum.kind)
+        if not known or known[0] != spectrum.grid:
+            self.grids[spectrum.kind] = spectrum.grid, self.put("grid", spectrum.grid.points)
+        return record | {
+            "grid": self.grids[spectrum.kind][1],
+            "unit": spectrum.grid.unit,
+            "quantity": spectrum.quantity,
+            "values": self.put("spectrum", spectrum.values),
+        }
 
     def put(self, name: str, array: np.ndarray | None) -> Any:
         """Queue an array, and return the pointer [dataset, offset, shape] to it."""
@@ -183,6 +186,8 @@ class StoredSamples(Sequence[Sample]):
                 check_fits(8 * records.size, f"the index of {path}", "split the data set")
             text = records[()].tobytes()
             self.records = [json.loads(line) for line in text.splitlines()]
+            if file.attrs["version"] < VERSION:
+                self.records = [upgrade_record(record) for record in self.records]
             self.arrays = {f"arrays/{name}": data for name, data in file.get("arrays", {}).items()}
         except OSError as error:
             raise InputError(f"{path} is truncated, damaged or not a data set: {error}") from None
@@ -203,18 +208,8 @@ class StoredSamples(Sequence[Sample]):
     def __getitem__(self, index: int) -> Sample:  # type: ignore[override]
         record = self.records[index]
         found: dict[str, Any] = {name: self._get(record.get(name)) for name in _ARRAYS}
-        if sticks := record.get("sticks"):
-            positions = self._get(sticks["positions"])
-            found["sticks"] = (
-                Sticks.from_dipoles(positions, self._get(sticks["dipoles"]))
-                if "dipoles" in sticks
-                else Sticks(positions, self._get(sticks["strengths"]), kind=sticks["kind"])
-            )
-            found["sticks"] = replace(found["sticks"], complete_to=sticks.get("complete_to"))
-        for name in _SPECTRA:
-            if spectrum := record.get(name):
-                grid = self._grid(json.dumps(spectrum["grid"]), spectrum["unit"])
-                found[name] = Spectrum(grid, self._get(spectrum["values"]), spectrum["quantity"])
+        found["spectra"] = tuple(map(self._spectrum, record["spectra"]))
+        found["baseline"] = record.get("baseline") and self._spectrum(record["baseline"])
         found["sites"] = {name: self._get(at) for name, at in record.get("sites", {}).items()}
         if volume := record.get("volume"):
             load = partial(self._get, volume["values"])
@@ -223,6 +218,16 @@ class StoredSamples(Sequence[Sample]):
             found["density"] = FittedDensity(self._get(pointer))
         found["features"] = _StoredFeatures(record["features"], self._get)
         return replace(self.header(index), **found)
+
+    def _spectrum(self, record: dict[str, Any]) -> Sticks | Spectrum:
+        named = {name: record[name] for name in ("kind", "source", "complete_to") if name in record}
+        if "grid" in record:
+            grid = self._grid(json.dumps(record["grid"]), record["unit"])
+            return Spectrum(grid, self._get(record["values"]), record["quantity"], **named)
+        positions = self._get(record["positions"])
+        if "dipoles" in record:
+            return replace(Sticks.from_dipoles(positions, self._get(record["dipoles"])), **named)
+        return Sticks(positions, self._get(record["strengths"]), **named)
 
     def _read_grid(self, pointer: str, unit: str) -> Grid:
         return Grid(self._get(json.loads(pointer)), unit)

@@ -10,7 +10,7 @@ import numpy as np
 from specml.data.sample import MEASURED, MEASURED_FILE, Sample
 from specml.errors import InputError
 from specml.files import uncompressed
-from specml.io.columns import ReadOptions
+from specml.io.options import ReadOptions
 from specml.spectra import Grid, Spectrum
 from specml.spectra.spectrum import DENSITIES, parse_quantity
 from specml.spectra.units import parse_unit
@@ -57,7 +57,7 @@ def curve(
     spectrum = Spectrum(Grid(x, parse_unit(unit)), y[first].clip(min=0), parse_quantity(kind))
     columns = {MEASURED_FILE: path.name}
     return Sample(
-        uncompressed(path).stem, str(path), level=MEASURED, columns=columns, spectrum=spectrum
+        uncompressed(path).stem, str(path), level=MEASURED, columns=columns, spectra=(spectrum,)
     )
 
 

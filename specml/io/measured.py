@@ -55,7 +55,7 @@ def join_curves(rows: list[Sample], curves: list[Sample]) -> list[Sample]:
         found = next(filter(None, matches), [])
         used.update(found)
         if len(found) == 1:
-            joined.append(replace(row, spectrum=found[0].spectrum, level=found[0].level))
+            joined.append(replace(row, spectra=found[0].spectra, level=found[0].level))
         elif found:
             joined.append(
                 row.rejected(f"several spectra match it: {some([c.place for c in found])}")
@@ -105,17 +105,12 @@ def _as_epsilon(rows: list[Sample]) -> list[Sample]:
             f"Only shapes can be learned: no concentration and path length for {some(lacking)}"
         )
         return [
-            replace(row, spectrum=replace(row.spectrum, quantity="absorbance"))
-            if row.spectrum
-            else row
+            row.with_spectra(replace(row.spectrum, quantity="absorbance")) if row.spectrum else row
             for row in rows
         ]
     return [
-        replace(
-            row,
-            spectrum=replace(
-                row.spectrum, values=row.spectrum.values / amounts[row], quantity="epsilon"
-            ),
+        row.with_spectra(
+            replace(row.spectrum, values=row.spectrum.values / amounts[row], quantity="epsilon"),
         )
         if row in amounts and row.spectrum
         else row
@@ -143,6 +138,6 @@ def _on_one_grid(samples: list[Sample]) -> list[Sample]:
             return sample
         if sample.spectrum.grid.is_infrared != infrared:
             return sample.rejected("infrared and UV spectra cannot share a data set")
-        return replace(sample, spectrum=sample.spectrum.on(common))
+        return sample.with_spectra(sample.spectrum.on(common))
 
     return [resampled(sample) for sample in samples]

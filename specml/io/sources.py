@@ -15,8 +15,9 @@ from typing import Any
 from specml.data.sample import Sample
 from specml.errors import InputError
 from specml.files import PathLike, suffix, uncompressed
-from specml.io import formats, octopus
-from specml.io.columns import ReadOptions
+from specml.io import formats
+from specml.io.formats import octopus
+from specml.io.options import ReadOptions
 from specml.parallel import in_processes
 from specml.suffixes import DATASETS
 

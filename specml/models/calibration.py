@@ -9,8 +9,8 @@ import torch
 
 from specml.data.dataset import Dataset
 from specml.models.model import Model
-from specml.models.predicting import relative_uncertainty
-from specml.models.scoring import Comparison
+from specml.models.scores import Comparison
+from specml.models.stream import relative_uncertainty
 
 FAMILIAR = 0.98  # the share of validation molecules whose novelty is within the domain
 UNUSUAL = 1.5  # times the uncertainty that 99% of validation molecules stay under

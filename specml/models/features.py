@@ -14,7 +14,7 @@ from specml.data.dataset import Dataset
 from specml.data.sample import Features, Sample
 from specml.errors import InputError, MissingExtra, require
 from specml.files import PathLike
-from specml.labeling.method import Method
+from specml.labelling.method import Method
 from specml.parallel import in_processes, in_threads
 from specml.progress import progress
 from specml.recipes import REPRESENTATIONS, Recipe, load_recipe
@@ -25,7 +25,7 @@ Admission = Callable[[Sample], Sample]  # fails a sample about which a model can
 Row = tuple[Sample, Features]
 
 
-class Featurizer:
+class Featuriser:
     def __init__(self, recipe: Recipe, only: Sequence[str] = ()) -> None:
         """`only` narrows named descriptors to those that a model selected."""
         part = recipe.representation
@@ -40,7 +40,7 @@ class Featurizer:
             return stored
         if self.representation.needs_density and sample.density is None:
             require("pyscf", "label")
-            from specml.labeling.calculation import calculate
+            from specml.labelling.calculation import calculate
 
             self.representation.check(sample)
             with _ONE_CALCULATION:
@@ -142,21 +142,21 @@ def featurize(data: Dataset, recipe: Recipe | PathLike, path: PathLike) -> Datas
     from specml.data import store
 
     plan = adapted(load_recipe(recipe), data)
-    featurizer = Featurizer(plan)
-    stand_ins = featurizer.stand_ins(data)
+    featuriser = Featuriser(plan)
+    stand_ins = featuriser.stand_ins(data)
 
     def with_features(sample: Sample, row: Row) -> Sample:
-        features = {featurizer.key: row[1]}
+        features = {featuriser.key: row[1]}
         if plan.stand_in_share:
-            features[featurizer.stand_in_key] = next(stand_ins)
-        return _with(replace(featurizer.prepare(sample), error=row[0].error), features)
+            features[featuriser.stand_in_key] = next(stand_ins)
+        return _with(replace(featuriser.prepare(sample), error=row[0].error), features)
 
-    samples = progress(map(with_features, data, featurizer.each(data)), "Featurising", len(data))
+    samples = progress(map(with_features, data, featuriser.each(data)), "Featurising", len(data))
     store.save(chain(samples, data.rejected), path)
     return Dataset.open(path)
 
 
 def adapted(recipe: Recipe, data: Dataset) -> Recipe:
     """The recipe with those options of its representation that depend on the data filled in."""
-    options = Featurizer(recipe).representation.options_for(data)
+    options = Featuriser(recipe).representation.options_for(data)
     return load_recipe(recipe, {"representation": options})

@@ -20,12 +20,12 @@ from specml.data.sample import Features, Sample
 from specml.data.solvents import find_solvent
 from specml.errors import InputError
 from specml.files import PathLike, atomic
-from specml.io.columns import ReadOptions
+from specml.io.options import ReadOptions
 from specml.io.sources import structures
 from specml.memory import reuse_freed_blocks
-from specml.models import predicting
+from specml.models import stream as predicting
 from specml.models.domain import Domain
-from specml.models.features import Admission, Featurizer
+from specml.models.features import Admission, Featuriser
 from specml.models.regression import Regression
 from specml.models.targets import Targets
 from specml.nn.encoders import Inputs
@@ -60,13 +60,13 @@ class Model:
     def __init__(self, card: Card, encoder: nn.Module | None = None) -> None:
         reuse_freed_blocks()
         self.card, self.recipe, self.targets = card, card.recipe, card.targets
-        self.featurizer = Featurizer(card.recipe, card.features)
+        self.featuriser = Featuriser(card.recipe, card.features)
         self.network = self._predictor(encoder).eval()
         self.molecules: dict[str, np.ndarray] = {}  # `fingerprints` of each part of its data
 
     def _predictor(self, encoder: nn.Module | None) -> Predictor:
         recipe, outputs = self.recipe, self.targets.outputs
-        representation = self.featurizer.representation
+        representation = self.featuriser.representation
         if not recipe.encoder:
             source = Model(self.card.pretrained).network if self.card.pretrained else None
             return Regression(recipe, outputs, representation.vector, source)
@@ -137,14 +137,14 @@ class Model:
         scale = frequency_scale or self.targets.frequency_scale
         if scale != 1 and not (self.targets.grid and 0.5 < scale < 1.5):
             raise InputError("a frequency scale lies between 0.5 and 1.5, and needs a spectrum")
-        per_site = self.featurizer.representation.per_site
+        per_site = self.featuriser.representation.per_site
         samples = iter(progress(samples, "Predicting", unit="frames" if per_site else "molecules"))
         if scheduler:
-            tasks = batched(map(self.featurizer.portable, samples), 1 if per_site else 256)
+            tasks = batched(map(self.featuriser.portable, samples), 1 if per_site else 256)
             return on_cluster(
                 partial(Model.predict, frequency_scale=scale, keys=keys), self, tasks, scheduler
             )
-        rows = self.featurizer.each(samples, self.admission, keys)
+        rows = self.featuriser.each(samples, self.admission, keys)
         small = predicting.side_by_side(self, predicting.batches(self, rows), scale)
         return small if per_site else map(Prediction.concatenate, batched(small, 32))
 
@@ -158,7 +158,7 @@ class Model:
         samples = structures(inputs, ReadOptions(targets=False, cell=cell, species=species))
         if not solvent:
             return samples
-        if not self.featurizer.representation.solvent:
+        if not self.featuriser.representation.solvent:
             log.warning(f"This model takes no solvent, so {solvent} has no effect.")
             return samples
         find_solvent(solvent)
@@ -170,7 +170,7 @@ class Model:
         if not molecules:
             shapes = self.network.shapes.items()
             return {name: np.zeros((0, *shape), np.float32) for name, shape in shapes}
-        representation, device = self.featurizer.representation, self.network.mean.device
+        representation, device = self.featuriser.representation, self.network.mean.device
         batch, results = representation.collate(molecules), []
         starts = range(0, len(batch["size"]), ROWS) if representation.per_site else [None]
         for rows in (slice(start, None if start is None else start + ROWS) for start in starts):

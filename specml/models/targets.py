@@ -113,7 +113,7 @@ class Targets(BaseModel):
 
     def _spectra(self, sample: Sample, grid: Grid) -> Features:
         sticks, arrays = sample.sticks, {}
-        if sticks and (sticks.kind == "vibrational") != grid.is_infrared:
+        if sticks and (sticks.kind == "ir") != grid.is_infrared:
             raise InputError(f"its transitions are {sticks.kind}, which does not suit {grid}")
         if sample.level == MEASURED:  # it is observed where the scaled frequencies fall
             grid = grid.scaled(self.frequency_scale)

@@ -1,6 +1,6 @@
 """Recipes, and the registries in which their names are looked up. No torch."""
 
-from specml.recipes.loading import DEFAULT_RECIPE, load_recipe, recipe_names
+from specml.recipes.loader import DEFAULT_RECIPE, load_recipe, recipe_names
 from specml.recipes.registry import DISTANCES, ENCODERS, HEADS, REGRESSORS, REPRESENTATIONS
 from specml.recipes.schema import Recipe
 

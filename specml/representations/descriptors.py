@@ -102,8 +102,8 @@ def _kind(name: str) -> str:
 def _quantum(sample: Sample) -> list[float]:
     """From the columns homo and lumo in hartree, and the states or else columns S1 and S2 in eV."""
     states = [sample.scalar("S1"), sample.scalar("S2")]
-    if sample.sticks and sample.sticks.kind == "electronic" and len(sample.sticks.positions) > 1:
-        states = (np.sort(sample.sticks.positions)[:2] * EV_PER_HARTREE).tolist()
+    if sample.states and len(sample.states.positions) > 1:
+        states = (np.sort(sample.states.positions)[:2] * EV_PER_HARTREE).tolist()
     homo = -sample.scalar("ionisation_threshold")
     return [homo, homo + sample.scalar("homo_lumo_gap"), *states]
 

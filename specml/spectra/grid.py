@@ -63,9 +63,9 @@ class Grid:
         """Column headers, such as `254 nm`."""
         return [f"{point:.10g} {self.unit}" for point in self.points]
 
-    @property
+    @cached_property
     def is_infrared(self) -> bool:
-        """Whether the grid lies among vibrations, and so beyond 1.4 µm."""
+        """Whether it lies beyond 1.4 µm. A spectrum of no stated kind is then infrared."""
         return bool(self.points_in("cm-1").max() < 7200)
 
     def points_in(self, unit: str) -> np.ndarray:

@@ -1,18 +1,21 @@
 """Intensities on a grid, and how each kind of intensity converts."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from specml.errors import InputError, unknown
 from specml.spectra.grid import Grid
+from specml.spectra.kinds import ABSORPTION, IR
 from specml.spectra.units import convert, jacobian
 
 OSCILLATOR_STRENGTH = "oscillator_strength_density"
 IR_INTENSITY = "ir_intensity_density"
-DENSITIES = (OSCILLATOR_STRENGTH, IR_INTENSITY, "density")  # per unit of the axis
-QUANTITIES = (*DENSITIES, "per_bin", "epsilon", "cross_section", "absorbance")
+RAMAN_ACTIVITY = "raman_activity_density"
+DENSITIES = (OSCILLATOR_STRENGTH, IR_INTENSITY, RAMAN_ACTIVITY, "density")  # per unit of the axis
+QUANTITIES = (*DENSITIES, "per_bin", "epsilon", "cross_section", "absorbance", "intensity")
+RELATIVE = ("absorbance", "intensity")  # whose scale depends on the sample or the instrument
 Z90, Z95 = 1.6449, 1.96  # standard deviations to each side of a 90% and a 95% interval
 
 # ε in L/(mol cm) for one unit of each quantity, with densities taken per cm⁻¹.
@@ -38,11 +41,20 @@ def has_epsilon(quantity: str | None) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Spectrum:
-    """`values` [..., points] of one `quantity`. NaN masks what was not measured or computed."""
+    """`values` [..., points] of one `quantity`. NaN masks what was not measured or computed.
+
+    `kind` is one of `KINDS`. Where none is given, it is absorption, or infrared on such a grid.
+    """
 
     grid: Grid
     values: np.ndarray
     quantity: str | None = None
+    kind: str = ""
+    source: str = ""  # its level of theory, if that is not its sample's
+
+    def __post_init__(self) -> None:
+        if not self.kind:
+            object.__setattr__(self, "kind", IR if self.grid.is_infrared else ABSORPTION)
 
     def on(self, grid: Grid) -> "Spectrum":
         """On another grid: a density takes a Jacobian, and a per-bin sum keeps its total."""
@@ -55,7 +67,7 @@ class Spectrum:
             values = self.at(grid.points_in(self.grid.unit))
         if quantity in DENSITIES:
             values = values * jacobian(grid.points, grid.unit, self.grid.unit)
-        return Spectrum(grid, values, quantity)
+        return replace(self, grid=grid, values=values)
 
     def to(self, quantity: str) -> "Spectrum":
         """As another absolute quantity: ε, a cross section or a strength density."""
@@ -65,13 +77,13 @@ class Spectrum:
         if not (has_epsilon(quantity) and has_epsilon(self.quantity)):
             raise InputError(f"a spectrum of {self.quantity} does not convert to {quantity}")
         factor = self._epsilon_per(self._known_quantity()) / self._epsilon_per(quantity)
-        return Spectrum(self.grid, self.values * factor, quantity)
+        return replace(self, values=self.values * factor, quantity=quantity)
 
     def scaled(self, factor: float) -> "Spectrum":
         """With every frequency multiplied by `factor`, and each band's intensity kept."""
         grid = self.grid.scaled(factor)
         stretch = grid.points[-1] / self.grid.points[-1] if self.quantity in DENSITIES else 1
-        return Spectrum(grid, self.values / np.float32(stretch), self.quantity)
+        return replace(self, grid=grid, values=self.values / np.float32(stretch))
 
     def peaks(self, prominence: float = 0.03) -> np.ndarray:
         """Indices of the maxima that fall by this share of their height on both sides.

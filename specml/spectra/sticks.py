@@ -1,14 +1,14 @@
 """Unbroadened transitions, and the line shapes that turn them into spectra."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Literal
 
 import numpy as np
 
 from specml.errors import InputError
 from specml.spectra.grid import ELECTRONIC_GRID, VIBRATIONAL_GRID, Grid
-from specml.spectra.spectrum import IR_INTENSITY, OSCILLATOR_STRENGTH, Spectrum
+from specml.spectra.kinds import ABSORPTION, IR, RAMAN, VIBRATIONAL
+from specml.spectra.spectrum import IR_INTENSITY, OSCILLATOR_STRENGTH, RAMAN_ACTIVITY, Spectrum
 from specml.spectra.units import ENERGIES, EV_PER_HARTREE, convert, jacobian
 
 FWHM_PER_SIGMA = 2.3548200450309493
@@ -55,13 +55,16 @@ VIBRATIONAL_LINE = LineShape(gaussian_fwhm=10.0, unit="cm-1")
 
 @dataclass(frozen=True, eq=False)
 class Sticks:
-    """Electronic transitions (hartree, oscillator strength) or vibrational ones (cm⁻¹, km/mol)."""
+    """Transitions of one of the `KINDS`. Electronic ones are in hartree, with oscillator strengths.
+    Vibrations are in cm⁻¹, with infrared intensities in km/mol or Raman activities in Å⁴/amu.
+    """
 
     positions: np.ndarray
     strengths: np.ndarray
     dipoles: np.ndarray | None = None  # [sticks, 3], atomic units
-    kind: Literal["electronic", "vibrational"] = "electronic"
+    kind: str = ABSORPTION
     complete_to: float | None = None  # the highest state, if the calculation stopped there
+    source: str = ""  # their level of theory, if that is not their sample's
 
     @classmethod
     def from_dipoles(cls, energies: np.ndarray, dipoles: np.ndarray) -> "Sticks":
@@ -73,20 +76,20 @@ class Sticks:
 
     @property
     def quantity(self) -> str:
-        return OSCILLATOR_STRENGTH if self.kind == "electronic" else IR_INTENSITY
+        return {IR: IR_INTENSITY, RAMAN: RAMAN_ACTIVITY}.get(self.kind, OSCILLATOR_STRENGTH)
 
     @property
     def default_grid(self) -> Grid:
-        return ELECTRONIC_GRID if self.kind == "electronic" else VIBRATIONAL_GRID
+        return VIBRATIONAL_GRID if self.kind in VIBRATIONAL else ELECTRONIC_GRID
 
     @property
     def default_line(self) -> LineShape:
-        return ELECTRONIC_LINE if self.kind == "electronic" else VIBRATIONAL_LINE
+        return VIBRATIONAL_LINE if self.kind in VIBRATIONAL else ELECTRONIC_LINE
 
     def broaden(self, grid: Grid | None = None, line: LineShape | None = None) -> Spectrum:
         """The orientation average, per unit of the axis. Sticks beyond the grid add their tails."""
         spectrum = self._broaden(self.strengths[None], grid, line)
-        return Spectrum(spectrum.grid, np.maximum(spectrum.values[0], 0), self.quantity)
+        return replace(spectrum, values=np.maximum(spectrum.values[0], 0))
 
     def broaden_tensor(self, grid: Grid | None = None, line: LineShape | None = None) -> Spectrum:
         """The `COMPONENTS` [6, points] of 2 E μ μᵀ. A third of its trace is the average."""
@@ -100,7 +103,8 @@ class Sticks:
         bins = np.searchsorted(grid.edges, convert(self.positions, self.unit, grid.unit))
         sums = np.bincount(bins, self.strengths, len(grid) + 2)[1:-1]
         edges = convert(grid.edges, grid.unit, self.unit)
-        return Spectrum(grid, self._masked(sums, np.maximum(edges[1:], edges[:-1])), "per_bin")
+        sums = self._masked(sums, np.maximum(edges[1:], edges[:-1]))
+        return Spectrum(grid, sums, "per_bin", self.kind, self.source)
 
     def _masked(self, values: np.ndarray, reach: np.ndarray) -> np.ndarray:
         """What was not computed is not darkness."""
@@ -126,7 +130,8 @@ class Sticks:
         fine = np.fft.irfft(np.fft.rfft(sticks, 2 * nodes) * _transform(line, step, nodes))
         values = np.array([np.interp(points, np.arange(nodes), row[:nodes]) for row in fine])
         values = self._masked(values, grid.points_in(self.unit) + line.fwhm)
-        return Spectrum(grid, values * jacobian(grid.points, grid.unit, self.unit), self.quantity)
+        values = values * jacobian(grid.points, grid.unit, self.unit)
+        return Spectrum(grid, values, self.quantity, self.kind, self.source)
 
 
 @lru_cache(8)

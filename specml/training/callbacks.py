@@ -13,7 +13,7 @@ from lightning.pytorch.plugins.io import TorchCheckpointIO
 from specml.errors import InputError
 from specml.files import atomic
 
-log = logging.getLogger("specml.training.fitting")
+log = logging.getLogger("specml.training.fit")
 
 
 class KeepBest(lightning.Callback):

@@ -11,10 +11,10 @@ from specml.data.splits import fold_numbers, split
 from specml.errors import InputError
 from specml.files import PathLike
 from specml.models.model import Model
-from specml.models.scoring import Comparison
+from specml.models.scores import Comparison
 from specml.progress import progress
 from specml.recipes import Recipe, load_recipe
-from specml.training.fitting import fit
+from specml.training.fit import fit
 from specml.training.run_folder import RunFolder
 
 MOST_KEPT = 20  # folds whose runs are worth a folder each
@@ -48,7 +48,7 @@ def cross_validate(data: Dataset, recipe: Recipe, folds: int = 5, **options: Any
 
 @contextmanager
 def quiet(wanted: bool) -> Iterator[None]:
-    logger = logging.getLogger("specml.training.fitting")
+    logger = logging.getLogger("specml.training.fit")
     level = logger.level
     logger.setLevel(logging.WARNING if wanted else level)
     try:

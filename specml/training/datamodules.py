@@ -17,9 +17,9 @@ from specml.data.sample import Features, Sample
 from specml.data.splits import split
 from specml.errors import InputError
 from specml.files import PathLike
-from specml.models.choosing import choose_targets
 from specml.models.domain import Domain
-from specml.models.features import Featurizer
+from specml.models.features import Featuriser
+from specml.models.target_choice import choose_targets
 from specml.nn import rotation
 from specml.nn.layers import Batch
 from specml.progress import progress
@@ -36,15 +36,15 @@ class SpectraDataModule(lightning.LightningDataModule):
     def __init__(self, data: Dataset, recipe: Recipe | PathLike) -> None:
         super().__init__()
         self.recipe = load_recipe(recipe)
-        self.featurizer = Featurizer(self.recipe)
-        self.split = split(self.featurizer.prepared(data), **self.recipe.split.model_dump())
+        self.featuriser = Featuriser(self.recipe)
+        self.split = split(self.featuriser.prepared(data), **self.recipe.split.model_dump())
         self.domain = Domain.of(self.split.train.headers())
         self.targets = choose_targets(self.recipe, self.split.train)
         self._examples: dict[str, list[Features]] = {}
 
     @staticmethod
     def for_recipe(data: Dataset, recipe: Recipe) -> "SpectraDataModule":
-        representation = Featurizer(recipe).representation
+        representation = Featuriser(recipe).representation
         kinds = {Density: DensityDataModule, Geometry: GeometryDataModule, Waters: SiteDataModule}
         fitting = (kind for base, kind in kinds.items() if isinstance(representation, base))
         return next(fitting, SpectraDataModule)(data, recipe)
@@ -54,7 +54,7 @@ class SpectraDataModule(lightning.LightningDataModule):
         if part not in self._examples:
             data = getattr(self.split, part)
             known = [sample for sample in data if not self.domain.admit(sample).error]
-            rows = progress(self.featurizer.each(known), f"Preparing {part}", len(known))
+            rows = progress(self.featuriser.each(known), f"Preparing {part}", len(known))
             self._examples[part] = [each for row in rows for each in self._kept(*row)]
             if part != "test" and data and not self._examples[part]:
                 raise InputError(f"every {part} molecule has an element that no training one has")
@@ -77,7 +77,7 @@ class SpectraDataModule(lightning.LightningDataModule):
         """A part's examples as one batch, thinned evenly to `most`."""
         examples = self.examples(part)
         indices = np.linspace(0, len(examples) - 1, min(most, len(examples))).astype(int).tolist()
-        return _Batches(lambda n: self.fetch(examples[n]), self.featurizer.representation)[indices]
+        return _Batches(lambda n: self.fetch(examples[n]), self.featuriser.representation)[indices]
 
     def keep(self, example: Features) -> Features:
         """What stays in memory of an example."""
@@ -117,7 +117,7 @@ class SpectraDataModule(lightning.LightningDataModule):
             len(examples), settings.batch_size, settings.seed if shuffle else None
         )
         example = self.training_example if shuffle else lambda index: self.fetch(examples[index])
-        batches = _Batches(example, self.featurizer.representation)
+        batches = _Batches(example, self.featuriser.representation)
         return DataLoader(batches, batch_size=None, sampler=sampler)
 
 
@@ -131,7 +131,7 @@ class GeometryDataModule(SpectraDataModule):
     @cached_property
     def stand_ins(self) -> list[Features]:
         samples = self.split.train if self.recipe.stand_in_share else Dataset([])
-        return list(progress(self.featurizer.stand_ins(samples), "Making conformers", len(samples)))
+        return list(progress(self.featuriser.stand_ins(samples), "Making conformers", len(samples)))
 
     def training_example(self, index: int) -> Features:
         example = super().training_example(index)
@@ -151,8 +151,8 @@ class GeometryDataModule(SpectraDataModule):
     def calibration_set(self) -> Dataset:
         if not self.recipe.stand_in_share:
             return self.split.val
-        samples, key = list(self.split.val), self.featurizer.key
-        pairs = zip(samples, self.featurizer.stand_ins(samples), strict=True)
+        samples, key = list(self.split.val), self.featuriser.key
+        pairs = zip(samples, self.featuriser.stand_ins(samples), strict=True)
         return Dataset(samples + [replace(s.as_typed(), features={key: f}) for s, f in pairs if f])
 
 
@@ -176,7 +176,7 @@ class SiteDataModule(SpectraDataModule):
     """Each water of a box is an example of its own."""
 
     def examples_of(self, sample: Sample, features: Features) -> Iterator[Features]:
-        whole = features | self.featurizer.representation.site_targets(sample, features)
+        whole = features | self.featuriser.representation.site_targets(sample, features)
         if (count := len(whole["numbers"])) != len(whole["scalars"]):
             raise InputError(
                 f"it holds {count} waters, but has targets for {len(whole['scalars'])}"

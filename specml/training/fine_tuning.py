@@ -45,7 +45,7 @@ def inherit(model: Model, source: Model) -> None:
 
 def build_on(model: Model, source: Model) -> None:
     """Give a regressor the weights of the frozen network whose encoding it takes."""
-    own, needed = (each.featurizer.representation.widths for each in (model, source))
+    own, needed = (each.featuriser.representation.widths for each in (model, source))
     frozen = getattr(model.network, "pretrained", None)
     if not (frozen and source.targets.scalars and needed and needed.items() <= own.items()):
         raise InputError(

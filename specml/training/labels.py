@@ -11,9 +11,9 @@ import numpy as np
 from specml.data.dataset import Dataset
 from specml.data.sample import WAVELENGTH_NAME, Sample
 from specml.errors import InputError, some
-from specml.io.reading import report_rejected
-from specml.models.choosing import choose_targets
-from specml.models.features import Featurizer
+from specml.io.reader import report_rejected
+from specml.models.features import Featuriser
+from specml.models.target_choice import choose_targets
 from specml.models.targets import Targets
 from specml.recipes import REGRESSORS, Recipe
 
@@ -28,16 +28,16 @@ def usable(data: Dataset, recipe: Recipe, skip_bad: bool = False) -> Dataset:
     A bad row is an error unless `skip_bad`. Duplicates that disagree are listed and left out.
     Rows that are marked for testing are never judged.
     """
-    featurizer = Featurizer(recipe)
+    featuriser = Featuriser(recipe)
     if recipe.regressor:
         taken = recipe.split.train_size or len(data) * (1 - recipe.split.test - recipe.split.val)
-        width = featurizer.representation.widths.get(featurizer.representation.vector, 0)
+        width = featuriser.representation.widths.get(featuriser.representation.vector, 0)
         REGRESSORS.build(recipe.regressor).check(int(min(taken, len(data))), width)
-    prepared = featurizer.prepared(data)
+    prepared = featuriser.prepared(data)
     samples = [] if prepared is data else prepared.rejected
     if prepared:
         targets = choose_targets(recipe, prepared)
-        samples = samples + [_checked(s, targets) for s in featurizer.cached(prepared)]
+        samples = samples + [_checked(s, targets) for s in featuriser.cached(prepared)]
         labelled = [s for s in samples if s.error or targets.grid or _has_label(s, targets)]
         if blank := len(samples) - len(labelled):
             log.info(f"Left out {blank:,} rows with no value of {some(targets.scalars, 3)}")

@@ -17,7 +17,7 @@ from specml.nn import distances, objective
 from specml.nn.layers import Batch, Blocks
 from specml.nn.network import Network
 from specml.training.datamodules import SpectraDataModule
-from specml.training.starting import new_model
+from specml.training.initial_weights import new_model
 
 log = logging.getLogger(__name__)
 WARM_UP = 0.05  # of the run

@@ -13,16 +13,16 @@ from specml.data.dataset import Dataset
 from specml.data.splits import fold_numbers
 from specml.errors import InputError
 from specml.files import PathLike
-from specml.io.reading import read
-from specml.io.writing import write_rejected
+from specml.io.reader import read
+from specml.io.writer import write_rejected
 from specml.models.calibration import calibrate
-from specml.models.loading import load
+from specml.models.file import load
 from specml.models.model import Model
 from specml.recipes import Recipe, load_recipe
 from specml.training.cross_validation import cross_validate
-from specml.training.fitting import fit
+from specml.training.fit import fit
 from specml.training.labels import usable
-from specml.training.planning import plan
+from specml.training.plan import plan
 from specml.training.run_folder import RunFolder
 
 log = logging.getLogger(__name__)

@@ -8,9 +8,9 @@ from lightning.pytorch.utilities import rank_zero_only
 
 from specml.errors import InputError, some
 from specml.files import PathLike, write_text
-from specml.models.loading import MODEL_FILE, read_card
+from specml.models.file import MODEL_FILE, read_card
 from specml.recipes import Recipe, load_recipe
-from specml.training.planning import spelled_out
+from specml.training.plan import spelled_out
 
 MAY_CHANGE = ("epochs", "cpu_minutes", "patience", "checkpoint_activations")  # on resuming
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from specml.data.dataset import Dataset
 from specml.errors import InputError, require
-from specml.models.loading import list_models, locate
+from specml.models.file import list_models, locate
 
 HOST = "127.0.0.1"
 
@@ -16,7 +16,7 @@ def make_server(data: Dataset | None = None, models: Sequence[str] = (), port: i
     dash = require("dash", "explore")
     from werkzeug import serving
 
-    from specml.web import browsing, predicting, widgets
+    from specml.web import dataset_page, prediction_page, widgets
 
     for model in models:
         locate(model)
@@ -27,12 +27,12 @@ def make_server(data: Dataset | None = None, models: Sequence[str] = (), port: i
         MAX_CONTENT_LENGTH=3 * widgets.MAX_UPLOAD, TRUSTED_HOSTS=[HOST, "localhost"]
     )
     tabs = [
-        dash.dcc.Tab(predicting.layout(models), label="Predict", value="predict"),
-        dash.dcc.Tab(browsing.layout(), label="Data set", value="data"),
+        dash.dcc.Tab(prediction_page.layout(models), label="Predict", value="predict"),
+        dash.dcc.Tab(dataset_page.layout(), label="Data set", value="data"),
     ]
     app.layout = [dash.html.H1("specml"), dash.dcc.Tabs(tabs, value="data" if data else "predict")]
-    predicting.connect(app, models)
-    browsing.connect(app, data)
+    prediction_page.connect(app, models)
+    dataset_page.connect(app, data)
     for name in ("structures", "measured", "data"):
         app.clientside_callback(
             f"""(name, contents) => !name ? "choose a file"

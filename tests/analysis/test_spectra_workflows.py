@@ -161,7 +161,7 @@ def test_hopeless_trials_are_pruned(tiny, quick, file, tmp_path):
     )
     import optuna
 
-    from specml.training.tuning import Pruning
+    from specml.training.search import Pruning
 
     storage = optuna.storages.JournalStorage(
         optuna.storages.journal.JournalFileBackend(str(tmp_path / "a/trials.log"))
@@ -176,7 +176,7 @@ def test_hopeless_trials_are_pruned(tiny, quick, file, tmp_path):
 @pytest.mark.parametrize("name", ["soap-mlp", "schnet", "dimenet++", "mace", "density-cnn-paper"])
 def test_shipped_spaces_fit_their_recipes(name):
     from specml.recipes import ENCODERS
-    from specml.recipes.searching import load_space
+    from specml.recipes.search_space import load_space
 
     ends = {key: c[-1] if isinstance(c, list) else c.high for key, c in load_space(name).items()}
     assert ENCODERS.options(specml.load_recipe(name, ends).encoder)

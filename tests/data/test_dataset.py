@@ -25,8 +25,10 @@ def test_everything_survives_the_file(tiny, tmp_path):
         id='naïve\n"name"',
         fold=0,
         solvent="water",
-        sticks=Sticks(np.array([1e3]), np.array([5.0]), kind="vibrational"),
-        spectrum=Spectrum(Grid([1, 2], "nm"), np.array([np.nan, 1]), "epsilon"),
+        spectra=(
+            Sticks(np.array([1e3]), np.array([5.0]), kind="ir"),
+            Spectrum(Grid([1, 2], "nm"), np.array([np.nan, 1]), "epsilon"),
+        ),
         density=Volume(np.ones(3), np.full(3, 0.2), lambda: voxels),
     )
     Dataset([tiny[0], other.failed("why"), other]).save(tmp_path / "a.h5")
@@ -36,7 +38,7 @@ def test_everything_survives_the_file(tiny, tmp_path):
     np.testing.assert_array_equal(data[0].density.coefficients, tiny[0].density.coefficients)
     back = data[1]
     assert (back.id, back.fold, back.solvent, back.facts) == (other.id, 0, "water", other.facts)
-    assert (back.sticks.kind, back.spectrum.grid) == ("vibrational", other.spectrum.grid)
+    assert (back.sticks.kind, back.spectrum.grid) == ("ir", other.spectrum.grid)
     np.testing.assert_array_equal(back.spectrum.values, [np.nan, 1])
     np.testing.assert_array_equal(back.density.load(), voxels)
 
@@ -63,7 +65,7 @@ def test_a_failed_write_keeps_the_old_file(tiny, tmp_path):
 
 def test_derived_scalars(tiny):
     sticks = Sticks(np.array([0.2, 0.1]), np.array([0.5, 0.001]))
-    sample = replace(tiny[0], sticks=sticks, columns={"HOMO": "-0.25", "lumo": "-0.05"})
+    sample = replace(tiny[0], spectra=(sticks,), columns={"HOMO": "-0.25", "lumo": "-0.05"})
     names = ("lowest_excitation", "optical_gap", "homo_lumo_gap", "ionisation_threshold")
     assert [sample.scalar(name) / 27.211386 for name in names] == pytest.approx(
         [0.1, 0.2, 0.2, 0.25]

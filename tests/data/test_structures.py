@@ -5,7 +5,7 @@ from ase.build import molecule
 from rdkit import Chem
 
 from specml.data import conformers
-from specml.io.reading import stream
+from specml.io.reader import stream
 
 
 def one(source):

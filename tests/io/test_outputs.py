@@ -71,7 +71,7 @@ def test_mixed_levels_are_refused_unless_allowed(file):
 
 def test_a_file_with_both_kinds_gives_the_one_asked_for(file):
     path = file("a.log", gaussian((), modes=(2100.0, 70.0)) + gaussian())
-    assert specml.read(path)[0].sticks.kind == "electronic"
+    assert specml.read(path)[0].sticks.kind == "absorption"
     assert specml.read(path, quantity="ir_intensity_density")[0].sticks.strengths == [70]
 
 
@@ -98,7 +98,7 @@ def test_real_outputs_agree_with_cclib(shared, name):
         ccread(str(shared / "formats" / name)),
     )
     np.testing.assert_allclose(sample.positions, other.atomcoords[-1], atol=1e-5)
-    if sample.sticks.kind == "vibrational":
+    if sample.sticks.kind == "ir":
         expected = other.vibfreqs, other.vibirs
     else:
         singlets = np.char.startswith(other.etsyms, "Singlet")

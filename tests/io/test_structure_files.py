@@ -12,7 +12,7 @@ from rdkit.Chem import AllChem
 
 import specml
 from specml import InputError
-from specml.io.reading import stream
+from specml.io.reader import stream
 
 NAMES, SMILES = ["ethanol", "007"], ["CCO", "CC=O"]
 WATER = "3\n{}\nO 0 0 0.119\nH 0 0.763 -0.477\nH 0 -0.763 -0.477\n"

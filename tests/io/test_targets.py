@@ -112,4 +112,4 @@ def test_stick_tables(file):
     wavelengths = file("t.csv", "id;Wavelength [nm];f\na;227,8168;0,5\nb;200;1\n")
     assert specml.read(structures, targets=wavelengths)[0].sticks.positions == pytest.approx([0.2])
     modes = file("t.csv", "id,wavenumber,intensity\na,1700,90\nb,3000,5\n")
-    assert specml.read(structures, targets=modes)[0].sticks.kind == "vibrational"
+    assert specml.read(structures, targets=modes)[0].sticks.kind == "ir"

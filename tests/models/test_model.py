@@ -11,8 +11,8 @@ from scipy import stats
 
 import specml
 from specml import InputError
-from specml.models.loading import SHIPPED
-from specml.models.scoring import held_out
+from specml.models.file import SHIPPED
+from specml.models.scores import held_out
 
 
 def test_one_row_per_input_in_order(uv, file):
@@ -146,7 +146,7 @@ def test_the_second_file_formats_still_give_the_same_results():
 
 def test_fine_tuning_keeps_a_head_that_has_gained_an_option():
     from specml.training.fine_tuning import inherit
-    from specml.training.planning import spelled_out
+    from specml.training.plan import spelled_out
 
     source = specml.load(Path(__file__).parent / "format-2/force-field.specml")
     assert "rim" not in source.recipe.head.options

@@ -38,7 +38,7 @@ def test_kernels_in_blocks_agree_with_scikit_learn():
 def test_fchl_gives_the_authors_kernel(shared):
     from itertools import islice
 
-    from specml.io.reading import stream
+    from specml.io.reader import stream
     from specml.representations.qml import Fchl
 
     x = np.array(

@@ -13,9 +13,9 @@ from scipy.spatial.transform import Rotation
 import specml
 from specml.data.density import Volume
 from specml.data.elements import valence_electrons
-from specml.models.choosing import choose_targets
 from specml.models.domain import Domain
 from specml.models.model import Card, Model
+from specml.models.target_choice import choose_targets
 from specml.nn.rotation import turn_tensor
 from specml.recipes import ENCODERS, REPRESENTATIONS
 
@@ -68,7 +68,7 @@ def with_blobs(atoms):
 
 
 def outputs(model, *molecules):
-    found = model.run([model.featurizer(with_blobs(atoms)) for atoms in molecules])
+    found = model.run([model.featuriser(with_blobs(atoms)) for atoms in molecules])
     return found | {"spectrum": found["spectrum"] / found["spectrum"].mean()}
 
 
@@ -79,7 +79,7 @@ def assert_same(a, b, tolerance=3e-3):
 
 @pytest.fixture
 def geometric(model):
-    if model.featurizer.representation.needs_density:
+    if model.featuriser.representation.needs_density:
         pytest.skip("a CNN on a fixed grid has this only as far as training teaches it")
     return model
 
@@ -121,7 +121,7 @@ def test_permutation(model):
 
 def test_batch_equals_single(model):
     molecules = [molecule("C6H6"), Atoms("C"), molecule("CH3OH")]
-    features = [model.featurizer(with_blobs(atoms)) for atoms in molecules]
+    features = [model.featuriser(with_blobs(atoms)) for atoms in molecules]
     together = model.run(features)
     for row, single in enumerate(features):
         assert_same(
@@ -133,7 +133,7 @@ def test_smooth_cutoff(geometric, spatial):
     def with_neighbour(distance):
         return Atoms("N2N2", [[-1.1, 0, 0], [0, 0, 0], [distance, 0, 0], [distance + 1.1, 0, 0]])
 
-    cutoff = geometric.featurizer.representation.cutoff
+    cutoff = geometric.featuriser.representation.cutoff
     assert_same(
         *(outputs(geometric, with_neighbour(cutoff + step)) for step in (-1e-4, 1e-4)), 1e-3
     )
@@ -164,8 +164,8 @@ def test_save_and_load(model, tmp_path):
 def test_mixed_precision_and_checkpointing(model, tiny):
     from specml.nn.layers import Blocks
 
-    batch = model.featurizer.representation.collate(
-        [model.featurizer(sample) for sample in tiny[:2]]
+    batch = model.featuriser.representation.collate(
+        [model.featuriser(sample) for sample in tiny[:2]]
     )
     batch = {name: torch.from_numpy(array) for name, array in batch.items()}
     blocks = [module for module in model.network.modules() if isinstance(module, Blocks)]

@@ -11,8 +11,8 @@ from pyscf import dft, gto
 import specml
 from specml import InputError
 from specml.data.density import Volume
-from specml.labeling.calculation import calculate
-from specml.labeling.method import Method
+from specml.labelling.calculation import calculate
+from specml.labelling.method import Method
 from specml.representations.density import Density
 
 BOHR = 0.529177210544

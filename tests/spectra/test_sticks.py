@@ -36,7 +36,7 @@ def test_voigt_width():
 
 
 def test_vibrations_are_gaussians_of_ten_wavenumbers():
-    spectrum = Sticks(np.array([1000.0]), np.array([7.0]), kind="vibrational").broaden()
+    spectrum = Sticks(np.array([1000.0]), np.array([7.0]), kind="ir").broaden()
     assert spectrum.values.max() == pytest.approx(7 * stats.norm.pdf(0, 0, 10 / 2.35482), 1e-3)
 
 
@@ -47,7 +47,7 @@ def test_tensor_components():
 
 
 def test_bins_are_closed_on_the_right():
-    sticks = Sticks(np.array([0.5, 1.5, 1.6, 9.0]), np.array([1.0, 2, 4, 8]), kind="vibrational")
+    sticks = Sticks(np.array([0.5, 1.5, 1.6, 9.0]), np.array([1.0, 2, 4, 8]), kind="ir")
     assert sticks.bin(Grid([1, 2], "cm-1")).values.tolist() == [2, 4]
 
 

@@ -164,7 +164,7 @@ def test_the_default_recipe_takes_infrared_spectra(tiny):
     modes = [
         replace(
             s,
-            sticks=specml.Sticks(s.sticks.positions * 7000, s.sticks.strengths, kind="vibrational"),
+            sticks=specml.Sticks(s.sticks.positions * 7000, s.sticks.strengths, kind="ir"),
         )
         for s in tiny
     ]

@@ -11,7 +11,7 @@ from specml.data.density import Volume
 from specml.data.sample import Sample
 from specml.errors import InputError
 from specml.files import lines, uncompressed
-from specml.io.columns import ReadOptions
+from specml.io.options import ReadOptions
 from specml.spectra.units import ANGSTROM_PER_BOHR
 
 SUFFIXES = (".cube", ".cub")

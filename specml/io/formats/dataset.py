@@ -5,7 +5,7 @@ from pathlib import Path
 
 from specml.data.dataset import Dataset
 from specml.data.sample import Sample
-from specml.io.columns import ReadOptions
+from specml.io.options import ReadOptions
 from specml.suffixes import DATASETS
 
 SUFFIXES = DATASETS

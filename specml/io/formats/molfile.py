@@ -11,7 +11,7 @@ import numpy as np
 
 from specml.data.sample import Sample
 from specml.files import MAX_RECORD, lines, too_large, uncompressed
-from specml.io.columns import ReadOptions, annotate
+from specml.io.options import ReadOptions, annotate
 
 if TYPE_CHECKING:
     from rdkit import Chem

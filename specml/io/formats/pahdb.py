@@ -11,7 +11,7 @@ import numpy as np
 from specml.data.sample import MEASURED, Sample
 from specml.errors import InputError
 from specml.files import MAX_RECORD, lines, too_large
-from specml.io.columns import ReadOptions
+from specml.io.options import ReadOptions
 from specml.spectra import Sticks
 
 SUFFIXES = (".xml",)
@@ -67,5 +67,5 @@ def _species(element: Any, sample: Sample, measured: bool) -> Sample:
         if basis
         else method,
         columns={"formula": element.findtext("{*}formula", ""), "name": name},
-        sticks=Sticks(unscaled, column("transitions", "intensity"), kind="vibrational"),
+        spectra=(Sticks(unscaled, column("transitions", "intensity"), kind="ir"),),
     )

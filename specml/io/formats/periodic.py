@@ -12,8 +12,8 @@ import numpy as np
 from specml.data.sample import MAX_BOX_ATOMS, Sample
 from specml.errors import InputError
 from specml.files import lines, suffix
-from specml.io.columns import ReadOptions
 from specml.io.formats import xyz
+from specml.io.options import ReadOptions
 
 SUFFIXES = (".cif", ".pdb", ".lammpstrj", ".dump")
 _DUMMY = re.compile(r"(ATOM  |HETATM).{6} ?(MW|M|EPW|LP\d?) ")  # of a four-site water model

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from specml.data.sample import Sample
 from specml.files import lines
-from specml.io.columns import ReadOptions
+from specml.io.options import ReadOptions
 
 SUFFIXES = (".smi", ".smiles")
 # |...| is the extension of CXSMILES.

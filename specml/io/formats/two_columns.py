@@ -11,8 +11,9 @@ import numpy as np
 from specml.data.sample import Sample
 from specml.errors import InputError
 from specml.files import MAX_RECORD, whole_text
-from specml.io import almo, curves
-from specml.io.columns import ReadOptions
+from specml.io import curves
+from specml.io.formats import almo
+from specml.io.options import ReadOptions
 from specml.spectra.grid import MAX_POINTS
 
 SUFFIXES = (".txt", ".dat", ".asc", ".dpt", ".prn", ".xy")

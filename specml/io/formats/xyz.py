@@ -13,7 +13,7 @@ import numpy as np
 from specml.data.sample import MAX_BOX_ATOMS, Sample
 from specml.errors import InputError
 from specml.files import lines, uncompressed
-from specml.io.columns import ReadOptions, annotate
+from specml.io.options import ReadOptions, annotate
 
 if TYPE_CHECKING:
     from ase import Atoms

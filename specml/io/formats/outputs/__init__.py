@@ -1,0 +1,29 @@
+"""Outputs of Gaussian and ORCA."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from specml.data.sample import Sample
+from specml.errors import InputError
+from specml.files import uncompressed, whole_text
+from specml.io.formats.outputs.gaussian import GAUSSIAN
+from specml.io.formats.outputs.orca import ORCA
+from specml.io.options import ReadOptions
+from specml.spectra.spectrum import IR_INTENSITY
+
+SUFFIXES = (".out", ".log")
+ONE_RECORD = True
+
+
+def read(path: Path, options: ReadOptions) -> Iterator[Sample]:
+    text, name = whole_text(path), uncompressed(path).stem
+    program = next((p for p in (ORCA, GAUSSIAN) if re.search(p.banner, text[:50_000])), None)
+    if not program:
+        raise InputError(f"{path}: not an output of Gaussian or ORCA")
+    try:
+        sample = program.read(text, options.targets, options.quantity == IR_INTENSITY)
+        yield replace(sample, id=name, place=str(path))
+    except InputError as error:
+        yield Sample(name, str(path)).rejected(error)

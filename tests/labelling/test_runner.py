@@ -1,0 +1,81 @@
+import json
+import os
+import signal
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from distributed import Client
+from processes import SPECML, running, wait_for
+
+import specml
+from specml import InputError
+from specml.labelling import calculation
+
+SMILES = ["CO", "CN", "C=O", "CC", "C=C", "C#N", "CCO", "CCN", "CC=O", "COC"]
+
+
+@pytest.fixture
+def computed(monkeypatch):
+    """The SMILES that this process is asked to compute."""
+    calls, real = [], calculation.calculate
+    monkeypatch.setattr(
+        calculation, "calculate", lambda s, method: calls.append(s.smiles) or real(s, method)
+    )
+    return calls
+
+
+def test_failures_are_recorded_and_the_rest_go_on(cli, file):
+    source = file("a.csv", "name,smiles,lot\na,O,7\nb,[CH3],8\nc,C1,9\nd,N,10\n")
+    result = cli("label", source, "-o", "a.h5", "--workers", 2, "--ground-state", status=3)
+    data = specml.read("a.h5")
+    assert "2 labelled, 2 failed" in result.output and "radical" in data.rejected[0].error
+    assert [(s.id, s.columns["lot"], s.sticks) for s in data] == [
+        ("a", "7", None),
+        ("d", "10", None),
+    ]
+    assert data[0].density and data[0].scalar("homo_lumo_gap") > 5
+
+
+def test_an_output_is_extended_but_never_lost(tmp_path, computed):
+    out = tmp_path / "a.h5"
+    specml.label(["O"], out)
+    assert len(specml.label(["O", "N"], out, workers=1)) == 2 and computed == ["O", "N"]
+    for inputs, options in [(["N"], {}), (["O", "N"], {"basis": "sto-3g"})]:
+        with pytest.raises(InputError, match="already holds other data"):
+            specml.label(inputs, out, **options)
+    assert len(specml.label(["N"], out, overwrite=True)) == 1
+
+
+def test_a_killed_command_loses_no_finished_molecule(tmp_path, computed):
+    out, journal = tmp_path / "a.h5", tmp_path / "a.h5.partial"
+    with running(*SPECML, "label", *SMILES, "-o", out, "--workers", 1):
+        wait_for(lambda: len(list(journal.glob("*.h5"))) >= 3)
+    finished = len(list(journal.glob("*.h5")))
+    assert not out.exists()
+    assert [sample.smiles for sample in specml.label(SMILES, out, workers=1)] == SMILES
+    assert len(computed) == len(SMILES) - finished and not journal.exists()
+
+
+def test_a_real_cluster_that_loses_a_worker(tmp_path):
+    dask, contact = [sys.executable, "-m", "dask"], tmp_path / "scheduler.json"
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    with running(*dask, "scheduler", *local, "--port", 0, "--scheduler-file", contact):
+        wait_for(lambda: contact.exists() and contact.read_text().endswith("}"))
+        address = json.loads(contact.read_text())["address"]
+        worker = [*dask, "worker", address, *local, "--nthreads", 1, "--no-nanny"]
+        with (
+            running(*worker) as victim,
+            running(*worker),
+            Client(address, set_as_default=False) as client,
+        ):
+            client.wait_for_workers(2, 120)
+            with ThreadPoolExecutor() as pool:
+                job = pool.submit(specml.label, SMILES, tmp_path / "a.h5", scheduler=address)
+                wait_for(lambda: job.done() or list(tmp_path.glob("a.h5.partial/*.h5")))
+                os.kill(victim.pid, signal.SIGKILL)
+                data = job.result(120)
+    assert [sample.smiles for sample in data] == SMILES
+    alone = specml.label(SMILES[:1], tmp_path / "b.h5")
+    np.testing.assert_allclose(data[0].sticks.positions, alone[0].sticks.positions, atol=1e-4)
