@@ -107,8 +107,11 @@ def read(inputs: Sequence[str], options: dict[str, Any]) -> Any:
     """The data set that the `reading` options describe. They are removed from `options`."""
     import specml
 
-    names = ("targets", "unit", "quantity", "level", "baseline", "cell", "species")
-    chosen = {name: options.pop(name) for name in (*names, "allow_mixed_levels", "skip_bad")}
+    names = (
+        *("targets", "baseline", "unit", "quantity", "kind", "level", "cell", "species"),
+        *("smiles_column", "solvent_column", "sheet", "allow_mixed_levels", "skip_bad"),
+    )
+    chosen = {name: options.pop(name) for name in names}
     return specml.read(*inputs, **chosen)
 
 
@@ -134,6 +137,11 @@ boxes = stacked(
         help="The element of each atom type in a LAMMPS dump.",
     ),
 )
+columns = stacked(
+    click.option("--smiles-column", metavar="NAME", help="The column that holds the molecules."),
+    click.option("--solvent-column", metavar="NAME", help="The column that holds the solvents."),
+    click.option("--sheet", metavar="NAME", help="Read only this sheet of a workbook."),
+)
 reading = stacked(
     click.option(
         "--targets",
@@ -144,6 +152,8 @@ reading = stacked(
     click.option("--baseline", metavar="FILE", help="Cheaper spectra to join, for Δ-learning."),
     unit("The unit of bare numbers as headers, or of stick positions."),
     click.option("--quantity", help="What a spectrum table's values are, such as epsilon."),
+    click.option("--kind", metavar="absorption|emission|ir|raman", help="What the spectra show."),
+    columns,
     click.option("--level", default="", help="The level of theory, where the data names none."),
     click.option("--allow-mixed-levels", is_flag=True, help="Accept several levels of theory."),
     boxes,

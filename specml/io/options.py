@@ -16,6 +16,10 @@ class ReadOptions:
     targets: bool = True  # False reads the structures alone
     cell: Sequence[float] | None = None  # for coordinates that have none: a, b, c and the angles
     species: Sequence[str] = ()  # the element of each atom type, in a LAMMPS dump
+    kind: str | None = None  # of the spectra: absorption, emission, ir or raman
+    smiles_column: str | None = None
+    solvent_column: str | None = None
+    sheet: str | None = None  # of a workbook, by name or by number from 1
 
 
 def annotate(sample: Sample, values: Mapping[str, str]) -> Sample:

@@ -33,6 +33,10 @@ def read(
     baseline: PathLike | None = None,
     unit: str | None = None,
     quantity: str | None = None,
+    kind: str | None = None,
+    smiles_column: str | None = None,
+    solvent_column: str | None = None,
+    sheet: str | None = None,
     level: str = "",
     cell: Sequence[float] | None = None,
     species: Sequence[str] = (),
@@ -52,7 +56,9 @@ def read(
             return inputs[0]
         if is_text(inputs[0]) and is_dataset_file(inputs[0]):
             return Dataset.open(inputs[0])
-    options = ReadOptions(unit, quantity, True, cell, species)
+    options = ReadOptions(
+        unit, quantity, True, cell, species, kind, smiles_column, solvent_column, sheet
+    )
     samples = list(progress(samples_of(inputs, options), "Reading"))
     curves = [sample for sample in samples if is_curve(sample)]
     samples = _identified([sample for sample in samples if not is_curve(sample)])
