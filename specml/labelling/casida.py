@@ -12,10 +12,10 @@ from scipy import linalg
 
 from specml.data.density import FITTING_BASIS
 
-GRID_LEVEL = 1  # finer grids have negative weights, of which we could not take the root
-PAIR_CUTOFF = 0.62  # pairs with a wider gap only screen the others
-SCREENING_ENERGY = 0.35  # the frequency at which they respond
-SCREENING_WEIGHT = 0.7  # stands in for their missing ALDA kernel
+GRID_LEVEL = 1  # finer grids have negative weights, whose square roots would be needed
+PAIR_CUTOFF = 0.62  # occupied–empty pairs with a wider gap are dropped, and screen the rest
+SCREENING_ENERGY = 0.35  # the frequency at which the dropped pairs respond
+SCREENING_WEIGHT = 0.7  # scales their response, to make up for their missing ALDA kernel
 BLOCK = 4096  # grid points at a time
 
 
@@ -44,14 +44,14 @@ class FastLDA(dft.rks.RKS):
         self.grids.build(sort_grids=False)
         self.three_centre, self.metric = fitting_integrals(molecule)
         blocks = np.array_split(self.grids.coords, len(self.grids.coords) // BLOCK + 1)
-        self.basis_on_grid = np.vstack([_single(molecule.eval_gto("GTOval", b)) for b in blocks])
+        self.basis_on_grid = np.vstack([_float32(molecule.eval_gto("GTOval", b)) for b in blocks])
 
     def get_veff(self, mol: Any = None, dm: Any = None, *_: Any, **__: Any) -> np.ndarray:
         """The Hartree and exchange-correlation potentials, tagged with their energies."""
         hartree = lib.unpack_tril(fit(dm, self.three_centre, self.metric) @ self.three_centre)
         density = self.density_on_grid(dm)
         energy, (potential, *_rest) = dft.libxc.eval_xc(self.xc, density)[:2]
-        weighted = self.basis_on_grid * _root(-self.grids.weights * potential)[:, None]
+        weighted = self.basis_on_grid * _float32_sqrt(-self.grids.weights * potential)[:, None]
         return lib.tag_array(
             hartree - weighted.T @ weighted,
             ecoul=np.vdot(hartree, dm) / 2,
@@ -65,11 +65,11 @@ class FastLDA(dft.rks.RKS):
         return np.einsum("gi,gi->g", values, values).astype(float)
 
 
-def excitations(ground: FastLDA, cores: int, highest: float) -> tuple[np.ndarray, np.ndarray]:
+def excitations(ground: FastLDA, frozen: int, highest: float) -> tuple[np.ndarray, np.ndarray]:
     """Singlet energies [states] up to `highest`, and their transition dipoles [states, 3]."""
     filled = ground.mol.nelectron // 2
-    occupied, empty = ground.mo_coeff[:, cores:filled], ground.mo_coeff[:, filled:]
-    gaps = ground.mo_energy[None, filled:] - ground.mo_energy[cores:filled, None]
+    occupied, empty = ground.mo_coeff[:, frozen:filled], ground.mo_coeff[:, filled:]
+    gaps = ground.mo_energy[None, filled:] - ground.mo_energy[frozen:filled, None]
     kept = gaps < max(PAIR_CUTOFF, highest + 0.12)
     dipoles = (occupied.T @ ground.mol.intor("int1e_r") @ empty).transpose(1, 2, 0)
     factors = _coulomb_factors(ground, occupied, empty)
@@ -109,26 +109,26 @@ def _coulomb_factors(ground: FastLDA, occupied: np.ndarray, empty: np.ndarray) -
 def _xc_kernel(
     ground: FastLDA, occupied: np.ndarray, empty: np.ndarray, kept: np.ndarray
 ) -> np.ndarray:
-    """(ia|f_xc|jb) over the kept pairs. The kernel is negative, so it is minus a square."""
+    """(ia|f_xc|jb) over the kept pairs. f_xc is negative, so this has the form −A Aᵀ."""
     f_xc = dft.libxc.eval_xc(ground.xc, ground.density_on_grid(ground.make_rdm1()), deriv=2)[2][0]
-    weights = _root(-f_xc * ground.grids.weights)
+    weights = _float32_sqrt(-f_xc * ground.grids.weights)
     i, a = np.nonzero(kept)
-    left, right = _single(occupied.T), _single(empty[:, : a.max() + 1].T)
+    left, right = _float32(occupied.T), _float32(empty[:, : a.max() + 1].T)
     kernel = np.zeros((len(i), len(i)), np.float32)
     for start, stop in lib.prange(0, len(weights), BLOCK):
         basis = ground.basis_on_grid[start:stop].T
-        products = _single(left @ basis * weights[start:stop])[i]
-        products *= _single(right @ basis)[a]
+        products = _float32(left @ basis * weights[start:stop])[i]
+        products *= _float32(right @ basis)[a]
         kernel -= products @ products.T
     return kernel
 
 
-def _single(values: np.ndarray) -> np.ndarray:
+def _float32(values: np.ndarray) -> np.ndarray:
     """float32 without tiny values, whose subnormal products are many times slower."""
     values = values.astype(np.float32)
     values *= np.abs(values) > 1e-9
     return values
 
 
-def _root(weights: np.ndarray) -> np.ndarray:
-    return _single(np.sqrt(np.maximum(weights, 0)))
+def _float32_sqrt(weights: np.ndarray) -> np.ndarray:
+    return _float32(np.sqrt(np.maximum(weights, 0)))

@@ -5,7 +5,7 @@ from pyscf import dft, gto
 
 import specml
 from specml import InputError, Sticks
-from specml.labelling.calculation import calculate
+from specml.labelling.calculation import calculate, check
 from specml.labelling.method import Method
 
 
@@ -82,15 +82,15 @@ def test_excitations_feel_the_solvents_own_refractive_index():
     ground.with_solvent.solvent = "carbon disulfide"
     theirs = ground.run().TDDFT().run(nstates=3)
     np.testing.assert_allclose(ours.sticks.positions, theirs.e[theirs.e < 0.5], atol=3e-5)
-    assert Method(solvent="CS2").dielectric_constants == pytest.approx((2.61, 1.632**2), 0.02)
+    assert Method(solvent="CS2").continuum[1:] == pytest.approx((2.61, 1.632**2), 0.02)
 
 
-def test_a_basis_gets_the_core_potential_that_it_was_made_for():
-    labelled = calculate(specml.read("I")[0], Method("pbe", "def2-svp", ground_state=True))
-    levels = labelled.orbital_energies
-    # Hydrogen iodide has four valence orbitals, of which the highest two are its lone pairs.
-    assert levels[2:4] == pytest.approx(labelled.scalar("homo"), abs=1e-4)
-    assert -0.26 < levels[3] < -0.22
+def test_the_level_names_the_solvent_that_was_used():
+    names = [Method(solvent=text).continuum.name for text in ("c1ccccc1", "C1CCCCC1", "H2O", "2.4")]
+    assert names == ["benzene", "cyclohexane", "water", "2.4"]
+    assert str(Method(solvent="H2O")) == str(Method(solvent="Water"))
+    with pytest.raises(InputError, match="unknown solvent"):
+        check(Method(solvent="BOP"))  # it would parse as a SMILES
 
 
 def test_failures_are_reasons():
@@ -101,4 +101,4 @@ def test_failures_are_reasons():
 @pytest.mark.parametrize("method", [Method("b3lpy"), Method(basis="6-99q"), Method(solvent="watr")])
 def test_misspelt_names(method):
     with pytest.raises(InputError, match=r"knows no|Did you mean 'water'"):
-        method.check()
+        check(method)

@@ -1,10 +1,14 @@
+import gc
 import json
 import os
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
+import psutil
 import pytest
 from distributed import Client
 from processes import SPECML, running, wait_for
@@ -23,6 +27,21 @@ def computed(monkeypatch):
     monkeypatch.setattr(
         calculation, "calculate", lambda s, method: calls.append(s.smiles) or real(s, method)
     )
+    return calls
+
+
+@pytest.fixture
+def mocked(monkeypatch):
+    """Like `computed`, with the SMILES's length as each label. An S interrupts the run once."""
+    calls = []
+
+    def calculate(sample, method):
+        calls.append(sample.smiles)
+        if sample.smiles == "S" and calls.count("S") == 1:
+            raise KeyboardInterrupt
+        return replace(sample, level=str(method), orbital_energies=np.arange(len(sample.smiles)))
+
+    monkeypatch.setattr(calculation, "calculate", calculate)
     return calls
 
 
@@ -56,6 +75,53 @@ def test_a_killed_command_loses_no_finished_molecule(tmp_path, computed):
     assert not out.exists()
     assert [sample.smiles for sample in specml.label(SMILES, out, workers=1)] == SMILES
     assert len(computed) == len(SMILES) - finished and not journal.exists()
+
+
+def test_more_molecules_than_open_files(tmp_path, mocked):
+    resource = pytest.importorskip("resource")
+    chains = ["C" * length for length in range(1, 61)]
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (psutil.Process().num_fds() + 20, limits[1]))
+    gc.disable()  # or it might close files in time, by chance
+    try:
+        data = specml.label(chains, tmp_path / "a.h5", workers=1)
+    finally:
+        gc.enable()
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    assert [len(sample.orbital_energies) for sample in data] == list(range(1, 61))
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"",
+        lambda data: data[: len(data) // 2],
+        lambda data: data[:1024] + bytes(4096) + data[5120:],
+        lambda data: data[:-4096] + bytes(4096),
+    ],
+)
+def test_a_damaged_result_is_computed_again(tmp_path, mocked, damage):
+    smiles, out = ["CCO", "S"], tmp_path / "a.h5"
+    with pytest.raises(KeyboardInterrupt):
+        specml.label(smiles, out, workers=1)
+    [saved] = tmp_path.glob("a.h5.partial/*.h5")
+    saved.write_bytes(damage(saved.read_bytes()))
+    data = specml.label(smiles, out, workers=1)
+    assert mocked == smiles * 2 and data[0].orbital_energies.tolist() == [0, 1, 2]
+
+
+def test_a_terminated_command_leaves_no_workers(tmp_path):
+    def alive(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.status() != psutil.STATUS_ZOMBIE
+
+    smiles = ["O", "c1ccc2cc3ccccc3cc2c1", "c1ccc2c(c1)ccc1ccccc12"]
+    with running(*SPECML, "label", *smiles, "-o", tmp_path / "a.h5", "--workers", 2) as command:
+        wait_for(lambda: list(tmp_path.glob("a.h5.partial/*.h5")))
+        workers = psutil.Process(command.pid).children(recursive=True)
+        command.terminate()
+        assert len(workers) >= 2 and command.wait(60) != 0
+        wait_for(lambda: not any(map(alive, workers)), 20)
 
 
 def test_a_real_cluster_that_loses_a_worker(tmp_path):
