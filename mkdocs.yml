@@ -2,7 +2,8 @@ site_name: specml
 theme: {name: readthedocs, highlightjs: false}
 markdown_extensions:
   - toc: {slugify: !!python/name:markdown.extensions.toc.slugify_unicode }
-validation: {anchors: warn}
+strict: true
+validation: {anchors: warn, absolute_links: warn, unrecognized_links: warn, omitted_files: warn}
 nav:
   - index.md
   - tutorial.md

@@ -2,8 +2,11 @@
 
 import difflib
 import importlib
+import sys
 from collections.abc import Iterable, Sequence
 from types import ModuleType
+
+_NOT_ON_WINDOWS = ("pyscf", "qmllib")  # as the markers in pyproject.toml say
 
 
 class InputError(ValueError):
@@ -35,7 +38,8 @@ def require(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise MissingExtra(
-            f"this needs {module.split('.')[0]}, which is not installed: "
-            f'run pip install "specml[{extra}]"'
-        ) from error
+        package = module.split(".")[0]
+        advice = f'is not installed: run pip install "specml[{extra}]"'
+        if sys.platform == "win32" and package in _NOT_ON_WINDOWS:
+            advice = "has no build for Windows: use WSL, Linux or macOS"
+        raise MissingExtra(f"this needs {package}, which {advice}") from error

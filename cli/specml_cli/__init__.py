@@ -2,8 +2,10 @@
 
 import atexit
 import gc
+import io
 import logging
 import re
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -17,6 +19,12 @@ _NO_MEMORY = "can't allocate memory|out of memory|bad_alloc"  # as torch words i
 
 
 class Commands(click.Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows has no λ, ε or ⁻
+                stream.reconfigure(errors="backslashreplace")
+        return super().main(*arguments, **options)
+
     def invoke(self, context: click.Context) -> Any:
         try:
             return super().invoke(context)

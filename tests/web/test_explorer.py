@@ -29,6 +29,7 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     if not (program := shutil.which("chromium") or shutil.which("google-chrome")):
+        assert os.environ.get("CI") != "true", "CI needs Chromium on the PATH: .ci/run installs it"
         pytest.skip("needs Chromium on the PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)
