@@ -62,7 +62,7 @@ class Dataset(Sequence[Sample]):
         return f"Dataset({len(self):,} samples)"
 
     def headers(self) -> list[Sample]:
-        """The samples, quickly: their arrays may be left out."""
+        """The samples without their arrays, which is much faster for a file."""
         return [self._header(index) for index in self._indices]
 
     def take(self, indices: Iterable[int]) -> "Dataset":

@@ -1,15 +1,21 @@
 """The data set file: HDF5, with a JSON record per sample and flat arrays that records point into.
 
-docs/data.md describes the layout.
+docs/structures.md describes the layout.
 """
 
 import io
 import json
+import math
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, replace
-from functools import lru_cache, partial
+from errno import EACCES, EMFILE, ENOENT
+from functools import partial
 from itertools import takewhile
-from typing import Any
+from pathlib import Path
+from typing import Any, ClassVar
+from weakref import WeakKeyDictionary
 
 import h5py
 import numpy as np
@@ -37,14 +43,17 @@ _PLAIN = (
 )
 _ARRAYS = ("numbers", "positions", "cell", "orbital_energies", "pair_energies")
 _BUFFER = 2**20  # elements of one array held back before a write
+_MOST_OPEN = 32  # files: macOS allows a process 256
+_EMPTY = 8192  # bytes, more than a file without samples has
 
 
 def save(samples: Iterable[Sample], path: PathLike) -> None:
     """Write samples as they come. Those with an error are kept, as the list of rejected ones."""
     with atomic(path) as temporary, _Disk(temporary, "w+") as disk:
         try:
-            with h5py.File(disk, "w") as file:
-                file.attrs.update(format=FORMAT, version=VERSION)
+            # In this layout HDF5 checksums its own structure, as fletcher32 does the arrays.
+            with h5py.File(disk, "w", libver=("v110", "v110")) as file:
+                file.attrs.update(format=np.bytes_(FORMAT), version=VERSION)
                 writer = _Writer(file)
                 for sample in takewhile(lambda _: not disk.failure, samples):
                     writer.add(sample)
@@ -55,7 +64,7 @@ def save(samples: Iterable[Sample], path: PathLike) -> None:
 
 
 class _Disk(io.FileIO):
-    """It keeps a failed write to itself, because HDF5 crashes the process on one."""
+    """A file that records a failed write instead of raising: HDF5 would crash the process."""
 
     failure: OSError | None = None
 
@@ -173,25 +182,31 @@ class _StoredFeatures(Mapping[str, Features]):
 class StoredSamples(Sequence[Sample]):
     """The samples of a file. Arrays are read only when a sample is asked for."""
 
+    _opened: ClassVar[WeakKeyDictionary["StoredSamples", None]] = WeakKeyDictionary()  # in order
+
     def __init__(self, path: PathLike) -> None:
-        self.path = path
-        try:
-            file = h5py.File(path, locking=False)
-            if file.attrs.get("format") != FORMAT:
-                raise InputError(f"{path} is an HDF5 file, but not a specml data set")
-            if file.attrs["version"] > VERSION:
+        self.path, self._absolute = path, Path(path).absolute()
+        self._arrays: dict[str, h5py.Dataset] = {}
+        self._last_grids: dict[str, tuple[Any, Grid]] = {}  # by kind
+        with self._naming_damage(), h5py.File(path, locking=False) as file:
+            self._stamp = _stamp(self._absolute)
+            # Earlier formats keep their name in a heap on which HDF5 hangs if it is damaged.
+            version = file.attrs.get("version")
+            earlier = str(version) in ("1", "2") and "records" in list(file)
+            if not earlier and file.attrs.get("format") not in (FORMAT, FORMAT.encode()):
+                raise InputError(f"{path} is damaged, or HDF5 but not a specml data set")
+            if version > VERSION:
                 raise InputError(f"{path} was written by a newer specml: upgrade to read it")
-            records = file.get("records", np.zeros(0, np.uint8))
+            # Not `get` or `in`, which take a damaged member for a missing one.
+            records = _checked(file["records"]) if list(file) else np.zeros(0, np.uint8)
             if records.size > MAX_BYTES:  # as Python objects, they take about eight times as much
                 check_fits(8 * records.size, f"the index of {path}", "split the data set")
-            text = records[()].tobytes()
-            self.records = [json.loads(line) for line in text.splitlines()]
-            if file.attrs["version"] < VERSION:
+            self.records = [json.loads(line) for line in records[()].tobytes().splitlines()]
+            if not self.records and self._stamp[0] > _EMPTY:
+                raise ValueError("its samples are lost")
+            if version < VERSION:
                 self.records = [upgrade_record(record) for record in self.records]
-            self.arrays = {f"arrays/{name}": data for name, data in file.get("arrays", {}).items()}
-        except OSError as error:
-            raise InputError(f"{path} is truncated, damaged or not a data set: {error}") from None
-        self._grid = lru_cache(8)(self._read_grid)
+            self._open()
 
     def __len__(self) -> int:
         return len(self.records)
@@ -222,21 +237,64 @@ class StoredSamples(Sequence[Sample]):
     def _spectrum(self, record: dict[str, Any]) -> Sticks | Spectrum:
         named = {name: record[name] for name in ("kind", "source", "complete_to") if name in record}
         if "grid" in record:
-            grid = self._grid(json.dumps(record["grid"]), record["unit"])
+            key, kind = (record["grid"], record["unit"]), record.get("kind", "")
+            known, grid = self._last_grids.get(kind, (None, None))
+            if grid is None or known != key:
+                grid = Grid(self._get(record["grid"]), record["unit"])
+                self._last_grids[kind] = key, grid
             return Spectrum(grid, self._get(record["values"]), record["quantity"], **named)
         positions = self._get(record["positions"])
         if "dipoles" in record:
             return replace(Sticks.from_dipoles(positions, self._get(record["dipoles"])), **named)
         return Sticks(positions, self._get(record["strengths"]), **named)
 
-    def _read_grid(self, pointer: str, unit: str) -> Grid:
-        return Grid(self._get(json.loads(pointer)), unit)
-
     def _get(self, pointer: Any) -> Any:
         if pointer is None:
             return None
         name, offset, shape = pointer
         try:
-            return self.arrays[name][offset : offset + int(np.prod(shape))].reshape(shape)
-        except OSError as error:
-            raise InputError(f"{self.path} is damaged: {error}") from None
+            arrays = self._arrays or self._open()
+            return arrays[name][offset : offset + math.prod(shape)].reshape(shape)
+        except Exception:
+            with self._naming_damage():
+                raise
+
+    def _open(self) -> dict[str, h5py.Dataset]:
+        """The file stays open while its arrays are held, which only the latest few are."""
+        if _stamp(self._absolute) != self._stamp:
+            raise InputError(f"{self.path} has changed since it was read: read it again")
+        for oldest in list(self._opened)[:-_MOST_OPEN]:
+            oldest._arrays = {}
+            del self._opened[oldest]
+        self._opened[self] = None
+        file = h5py.File(self._absolute, locking=False)
+        names = [f"arrays/{name}" for name in file["arrays"]] if "arrays" in list(file) else []
+        self._arrays = {name: _checked(file[name]) for name in names}
+        return self._arrays
+
+    @contextmanager
+    def _naming_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except (InputError, MemoryError):
+            raise
+        except Exception as error:  # h5py has no error of its own
+            if getattr(error, "errno", None) in (ENOENT, EACCES, EMFILE):
+                raise InputError(f"{self.path}: {os.strerror(error.args[0])}") from None
+            raise InputError(
+                f"{self.path} is truncated, damaged or not a data set: {error}"
+            ) from None
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
+
+
+def _checked(data: h5py.Dataset) -> h5py.Dataset:
+    """HDF5 reads a lost chunk as zeros, and before format 3 no checksum covered their list."""
+    chunks: list[Any] = []
+    data.id.chunk_iter(lambda chunk: chunks.append((*chunk.chunk_offset, chunk.filter_mask)))
+    if chunks != [(start, 0) for start in range(0, len(data), data.chunks[0])]:
+        raise ValueError(f"parts of {data.name} are lost")
+    return data

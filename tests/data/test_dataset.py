@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import h5py
 import numpy as np
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -52,6 +53,52 @@ def test_damaged_foreign_and_newer_files(tiny_file, file):
             opened.attrs.update(attributes)
         with pytest.raises(InputError, match=cause):
             specml.read(path)
+
+
+@pytest.fixture(scope="module")
+def intact(tiny, tmp_path_factory):
+    path = tmp_path_factory.mktemp("damage") / "a.h5"
+    tiny[:2].save(path)
+    return path
+
+
+@given(st.floats(0, 1, exclude_max=True), st.integers(0, 8))
+def test_damage_is_named_or_harmless(intact, place, bit):
+    def contents(path):
+        return [
+            (s.id, s.positions.tolist(), s.sticks.strengths.tolist()) for s in Dataset.open(path)
+        ]
+
+    raw = bytearray(intact.read_bytes())
+    at = int(place * len(raw))
+    if bit < 8:
+        raw[at] ^= 1 << bit
+    else:
+        raw[at : at + 512] = bytes(len(raw[at : at + 512]))
+    (path := intact.with_name(f"{at}-{bit}.h5")).write_bytes(raw)
+    try:
+        assert contents(path) == contents(intact)
+    except InputError as error:
+        assert "damaged" in str(error)
+
+
+def test_real_damaged_files_of_format_2(shared):
+    for name in ("flipped-bit.h5", "zeroed-sector.h5"):
+        with pytest.raises(InputError, match="damaged"):
+            specml.read(shared / "faults/damaged" / name)
+
+
+def test_many_data_sets_hold_few_files(tiny, intact, file):
+    before = len(psutil.Process().open_files())
+    paths = [file(f"{n}.h5", intact.read_bytes()) for n in range(100)]
+    sets = [Dataset.open(path) for path in paths]
+    assert all((data[1].positions == tiny[1].positions).all() for data in sets)
+    assert len(psutil.Process().open_files()) < before + 40
+    tiny[5:9].save(paths[0])
+    with pytest.raises(InputError, match="has changed"):
+        sets[0][0]
+    del sets
+    assert len(psutil.Process().open_files()) <= before + 1
 
 
 def test_a_failed_write_keeps_the_old_file(tiny, tmp_path):
