@@ -8,6 +8,8 @@ nav:
   - index.md
   - tutorial.md
   - data.md
+  - structures.md
+  - calculations.md
   - Commands:
       - commands/predict.md
       - commands/train.md

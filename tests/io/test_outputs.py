@@ -6,14 +6,23 @@ import pytest
 
 import specml
 from specml.errors import InputError
+from specml.io.formats import outputs
+from specml.io.options import ReadOptions
 from specml.spectra.units import EV_PER_HARTREE
 
 RULE = " " + "-" * 69
 
 
-def gaussian(states=((5.0, 0.1), (7.0, 0.3)), length=1.2, method="B3LYP", modes=(), end=True):
-    """One job on carbon monoxide, in Gaussian's layout."""
-    lines = [" Entering Gaussian System", RULE, f" #p {method}/sto-3g td", RULE]
+def read(path, **options):
+    return next(outputs.read(path, ReadOptions(**options)))
+
+
+def gaussian(
+    states=((5.0, 0.1), (7.0, 0.3)), length=1.2, method="B3LYP", modes=(), end=True, **step
+):
+    """One job on carbon monoxide, in Gaussian's layout. `step` may give its route and more text."""
+    route = step.get("route", f"{method}/sto-3g td")
+    lines = [" Entering Gaussian System", RULE, f" #p {route}", RULE]
     lines += [
         " Charge =  0 Multiplicity = 1",
         "    Standard orientation:    ",
@@ -31,7 +40,8 @@ def gaussian(states=((5.0, 0.1), (7.0, 0.3)), length=1.2, method="B3LYP", modes=
     if modes:
         lines += [" Harmonic frequencies (cm**-1)", f" Frequencies --  {modes[0]:.4f}"]
         lines += [f" IR Inten    --  {modes[1]:.4f}"]
-    return "\n".join([*lines, " Normal termination of Gaussian 16\n" * end])
+        lines += [f" Raman Activ --  {activity:.4f}" for activity in modes[2:]]
+    return "\n".join([*lines, step.get("more", ""), " Normal termination of Gaussian 16\n" * end])
 
 
 def test_a_folder_of_jobs_with_a_table_of_the_rejected(cli, file, tmp_path):
@@ -75,6 +85,120 @@ def test_a_file_with_both_kinds_gives_the_one_asked_for(file):
     assert specml.read(path, quantity="ir_intensity_density")[0].sticks.strengths == [70]
 
 
+def test_each_spectrum_keeps_its_level_and_the_energies_are_columns(file, tmp_path):
+    free = " Sum of electronic and thermal Free Energies=   -0.985000"
+    text = gaussian((), method="HF", modes=(2100.0, 70.0, 9.5), more=free) + gaussian()
+    specml.read(file("a.log", text)).save(tmp_path / "a.h5")
+    (sample,) = specml.read(tmp_path / "a.h5")
+    assert [(each.kind, each.source, each.strengths[0]) for each in sample.spectra] == [
+        ("absorption", "", 0.1),
+        ("ir", "HF/STO-3G in vacuum", 70),
+        ("raman", "HF/STO-3G in vacuum", 9.5),
+    ]
+    assert sample.scalar("total_energy_hartree") == -1
+    assert sample.scalar("free_energy_hartree") == -0.985
+    assert read(file("a.log", text), kind="raman").sticks.strengths == [9.5]
+
+
+def test_modes_of_another_geometry_are_left_out(file):
+    sample = read(file("a.log", gaussian((), 1.1, modes=(2100.0, 70.0)) + gaussian()))
+    assert len(sample.spectra) == 1 and "another geometry" in sample.notes[0]
+
+
+def test_an_optimised_excited_state_emits(file):
+    done = " -- Stationary point found."
+    relaxed = gaussian([(3.0, 0.2), (4.0, 0.4)], 1.3, route="b3lyp td(root=2) opt", more=done)
+    frequencies = gaussian([(3.0, 0.2), (4.0, 0.4)], 1.3, modes=(9.0, 1), route="td(root=2) freq")
+    for text in (relaxed, relaxed + frequencies):
+        (sticks,) = read(file("a.log", text)).spectra
+        assert (sticks.kind, sticks.strengths, sticks.complete_to) == ("emission", [0.4], None)
+    both = read(file("a.log", gaussian() + relaxed))
+    assert [each.kind for each in both.spectra] == ["absorption", "emission"]
+    assert both.positions[1, 2] == 1.2
+    ground = gaussian((), route="b3lyp opt", more=done)
+    assert read(file("a.log", ground + gaussian())).sticks.kind == "absorption"
+
+
+@pytest.mark.parametrize(
+    "ending", [" Link1:  Proceeding to step 2.", " Error termination via Lnk1e"]
+)
+def test_a_later_step_crashed_at_once(file, ending):
+    assert "a later step of the job crashed" in read(file("a.log", gaussian() + ending)).error
+
+
+@pytest.mark.parametrize(
+    ("route", "more", "level", "energy"),
+    [
+        (
+            "GenChk RMP2(FC)/sto-3g",
+            " E2 = -0.1D+00 EUMP2 = -0.11D+01",
+            "MP2/STO-3G in vacuum",
+            -1.1,
+        ),
+        ("uccsd sto-3g", " amplitudes converged. E(Corr)= -1.2", "CCSD/STO-3G in vacuum", -1.2),
+        ("ccsd(t)/sto-3g", " CCSD(T)= -0.13D+01", "CCSD(T)/STO-3G in vacuum", -1.3),
+        ("hf density=mp2", "", "HF/STO-3G in vacuum", -1),
+        ("hf scrf", " Solvent : Generic,\n  Eps = 2.400", "HF/STO-3G in a solvent of ε = 2.4", -1),
+        ("hf scrf", " Solvent : Water, Eps= 9.000", "HF/STO-3G in a solvent of ε = 9", -1),
+        ("hf scrf", " Solvent : Water, Eps= 78.355300", "HF/STO-3G in water", -1),
+    ],
+)
+def test_gaussian_levels(file, route, more, level, energy):
+    sample = read(file("a.log", gaussian((), 1.2, "HF", (2e3, 1), route=route, more=more)))
+    assert (sample.level, sample.scalar("total_energy_hartree")) == (level, energy)
+
+
+def orca(route, more="", strengths=(0.1,)):
+    """Carbon monoxide in ORCA 6's layout, with a table of states for each strength."""
+    lines = ["* O   R   C   A *", "Your calculation utilizes the basis: STO-3G"]
+    lines += [f"|  1> {line}" for line in route.split("\n")]
+    lines += ["CARTESIAN COORDINATES (ANGSTROEM)", RULE, "  C  0.0 0.0 0.0", "  O  0.0 0.0 1.2", ""]
+    for f in strengths:
+        lines += ["   ABSORPTION SPECTRUM VIA TRANSITION ELECTRIC DIPOLE MOMENTS", RULE, "a", RULE]
+        lines += [f"  0-1A  ->  1-1A  5.0  40327.7  248.0  {f}  0.8  0.9  0.0  0.0", "*A remark."]
+    return "\n".join([*lines, more, "ORCA TERMINATED NORMALLY"])
+
+
+TDA = "Tamm-Dancoff approximation  ... operative"
+
+
+@pytest.mark.parametrize(
+    ("route", "more", "level"),
+    [
+        ("! ADC2 def2-SVP/C", "", "ADC(2)/STO-3G in vacuum"),
+        ("! STEOM-DLPNO-CCSD CPCM(Water)", "", "STEOM-DLPNO-CCSD/STO-3G in water"),
+        ("! LibXC(MN15)", TDA, "TDA-MN15/STO-3G in vacuum"),
+        ("%method\n functional hyb_gga_xc_x", TDA, "TDA-HYB_GGA_XC_X/STO-3G in vacuum"),
+        (
+            "! PBE0 CPCM",
+            f"{TDA}\n  Epsilon  ...  2.4000",
+            "TDA-PBE0/STO-3G in a solvent of ε = 2.4",
+        ),
+        ("! STO-3G", f"Hamiltonian:\n Hartree-Fock(GTOs)\n{TDA}", "CIS/STO-3G in vacuum"),
+        ("! NOVEL", TDA, "unknown"),
+    ],
+)
+def test_orca_levels(file, route, more, level):
+    assert read(file("a.out", orca(route, more))).level == level
+
+
+def test_orca_left_right_table_emission_and_ground_energy(file):
+    assert read(file("a.out", orca("! EOM-CCSD", "", (0.1, 0.3, 0.2)))).sticks.strengths == [0.2]
+    more = "DE(CIS) = 0.25 Eh (Root  1)\nFINAL SINGLE POINT ENERGY  -1.0\n"
+    sample = read(file("a.out", orca("! PBE Opt", more + "THE OPTIMIZATION HAS CONVERGED")))
+    assert (sample.sticks.kind, sample.scalar("total_energy_hartree")) == ("emission", -1.25)
+
+
+def test_real_faults(shared):
+    found = {path.name.split(".")[0]: read(path) for path in (shared / "faults/outputs").iterdir()}
+    adc = found["orca6_adc2"]
+    assert adc.level.startswith("ADC(2)/") and adc.sticks.strengths[0] == 0.001260182
+    assert adc.sticks.positions[0] * EV_PER_HARTREE == pytest.approx(5.554128, 1e-5)
+    assert found["orca_cpcm_epsilon"].solvent == "ε = 2.4"
+    assert found["excited_opt"].sticks.kind == "emission"
+    assert "no vibrations" in found["orca_no_modes"].error
+
+
 def test_pahdb_scaling_is_undone(file):
     atoms = "".join(
         f"<atom><x>0</x><y>0</y><z>{z}</z><type>{n}</type></atom>" for n, z in [(6, 0), (8, 1.1)]
@@ -98,7 +222,11 @@ def test_real_outputs_agree_with_cclib(shared, name):
         ccread(str(shared / "formats" / name)),
     )
     np.testing.assert_allclose(sample.positions, other.atomcoords[-1], atol=1e-5)
+    assert sample.scalar("total_energy_hartree") * EV_PER_HARTREE == pytest.approx(
+        other.scfenergies[-1], 1e-6
+    )
     if sample.sticks.kind == "ir":
+        assert sample.scalar("free_energy_hartree") == other.freeenergy
         expected = other.vibfreqs, other.vibirs
     else:
         singlets = np.char.startswith(other.etsyms, "Singlet")

@@ -11,10 +11,12 @@ from specml.files import uncompressed, whole_text
 from specml.io.formats.outputs.gaussian import GAUSSIAN
 from specml.io.formats.outputs.orca import ORCA
 from specml.io.options import ReadOptions
-from specml.spectra.spectrum import IR_INTENSITY
+from specml.spectra.kinds import ABSORPTION, IR, RAMAN
+from specml.spectra.spectrum import IR_INTENSITY, OSCILLATOR_STRENGTH, RAMAN_ACTIVITY
 
 SUFFIXES = (".out", ".log")
 ONE_RECORD = True
+_KINDS = {OSCILLATOR_STRENGTH: ABSORPTION, IR_INTENSITY: IR, RAMAN_ACTIVITY: RAMAN}  # by quantity
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Sample]:
@@ -22,8 +24,9 @@ def read(path: Path, options: ReadOptions) -> Iterator[Sample]:
     program = next((p for p in (ORCA, GAUSSIAN) if re.search(p.banner, text[:50_000])), None)
     if not program:
         raise InputError(f"{path}: not an output of Gaussian or ORCA")
+    kind = options.kind or _KINDS.get(options.quantity or "")
     try:
-        sample = program.read(text, options.targets, options.quantity == IR_INTENSITY)
+        sample = program.read(text, kind) if options.targets else program.last_structure(text)
         yield replace(sample, id=name, place=str(path))
     except InputError as error:
         yield Sample(name, str(path)).rejected(error)

@@ -1,52 +1,137 @@
-"""What Gaussian and ORCA outputs have in common: the last states or modes, with their geometry."""
+"""What Gaussian and ORCA outputs have in common: steps, each with a geometry, states or modes."""
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from specml.data.sample import Sample
 from specml.errors import InputError
 from specml.spectra import Sticks
+from specml.spectra.kinds import ABSORPTION, EMISSION, IR, RAMAN
+
+UNKNOWN = "unknown"
+TOTAL_ENERGY, FREE_ENERGY = "total_energy_hartree", "free_energy_hartree"  # columns
+
+
+class Step(NamedTuple):
+    """One calculation of a job."""
+
+    route: str  # its input, in lower case
+    text: str  # its output
 
 
 @dataclass(frozen=True)
 class Program:
-    """How to read one program. Each function takes the text up to a result, or from it on."""
+    """How to read one program. The first fields are patterns."""
 
     banner: str
-    finished: str  # stands at the very end
-    states: str  # patterns at which a result starts
+    finished: str
+    resumed: str  # shows that a step after the first began
+    optimised: str
+    states: str
     modes: str
-    structure: Callable[[str], Sample]  # the last geometry, with charge, solvent and orbitals
-    level: Callable[[str, bool], str]  # of the last job, and whether that is for excited states
-    read_states: Callable[[str, str], Sticks]
-    read_modes: Callable[[str], Sticks]
+    free_energy: str
+    steps: Callable[[str], list[Step]]
+    structure: Callable[[Step], Sample]  # the last geometry, with its conditions and energies
+    level: Callable[[Step, bool], str]  # of its excited states, or else of its ground state
+    read_states: Callable[[Step, int, bool], Sticks]  # from an offset, and whether they emit
+    read_modes: Callable[[Step, int], tuple[Sticks, ...]]
 
-    def read(self, text: str, targets: bool, vibrations: bool) -> Sample:
-        """With `vibrations`, a file that has both kinds gives its modes, and else its
-        last result.
+    def last_structure(self, text: str) -> Sample:
+        first, *later = self.steps(text)
+        for step in reversed(later):
+            with suppress(InputError):
+                return self.structure(step)
+        return self.structure(first)
+
+    def read(self, text: str, kind: str | None) -> Sample:
+        """The last result of each kind. The one asked for, or else the ground state's last,
+        comes first and gives the sample its geometry and level.
         """
-        if not targets:
-            return self.structure(text)
-        if self.finished not in text[-2000:]:
-            raise InputError("the job crashed or is still running: it did not terminate normally")
-        states, modes = (last_start(pattern, text) for pattern in (self.states, self.modes))
-        if max(states, modes) < 0:
+        end = text.rfind(self.finished)
+        if end < 0 or re.search(f"{self.resumed}|{self.banner}", text[end:]):
+            what = "a later step of the job" if end >= 0 or len(self.steps(text)) > 1 else "the job"
+            raise InputError(f"{what} crashed or is still running: it did not terminate normally")
+        if "The optimization did not converge" in text:  # and yet ORCA terminates normally
+            raise InputError("its optimisation did not converge")
+        results = self._results(self.steps(text))
+        if not results:
             raise InputError("it has neither excited states nor vibrations")
-        excited = states > modes and not (vibrations and modes >= 0)
-        before = text[: states if excited else modes]
-        sample = self.structure(before)
-        if modes >= 0 and (not excited or _same_shape(sample, self.structure(text[:modes]))):
-            sticks = self.read_modes(text[modes:])
-            if (lowest := sticks.positions.min()) < 0:
-                raise InputError(f"an imaginary mode of {-lowest:.1f}i cm-1: this is no minimum")
-        if _same_shape(sample, final := self.structure(text)):  # orbitals may be printed last
-            sample = replace(sample, columns=final.columns | sample.columns)
-        if excited:
-            sticks = self.read_states(before, text[states:])
-        return replace(sample, spectra=(sticks,), level=self.level(before, excited))
+        asked = IR if kind == RAMAN else kind
+        order = sorted(list(results)[::-1], key=lambda name: (name != asked, name == EMISSION))
+        sample = results[order[0]]
+        for name in order[1:]:
+            sample = _merged(sample, results[name], name)
+        if sample.error:
+            raise InputError(sample.error)
+        return replace(sample, spectra=tuple(sorted(sample.spectra, key=lambda s: s.kind != kind)))
+
+    def _results(self, steps: list[Step]) -> dict[str, Sample]:
+        """By kind, the latest last. Raman activities go with the infrared intensities."""
+        results: dict[str, Sample] = {}
+        excited_minimum = None
+        for step in steps:
+            first_states = re.search(self.states, step.text)
+            if (optimised := last_start(self.optimised, step.text)) >= 0:
+                excited = first_states and first_states.start() < optimised
+                excited_minimum = self.structure(step) if excited else None
+            modes = last_start(self.modes, step.text)
+            excited_modes = first_states and first_states.start() < modes and "freq" in step.route
+            if modes >= 0 and not excited_modes:
+                results.pop(IR, None)
+                results[IR] = self._result(step, modes, IR)
+            if first_states:
+                emits = excited_minimum and _same_shape(excited_minimum, self.structure(step))
+                kind = EMISSION if emits else ABSORPTION
+                sample = self._result(step, last_start(self.states, step.text), kind)
+                if excited_modes:
+                    sample = _noted(sample, "left out the vibrations, of an excited state")
+                results.pop(kind, None)
+                results[kind] = sample
+        return results
+
+    def _result(self, step: Step, start: int, kind: str) -> Sample:
+        sample = self.structure(Step(step.route, step.text[:start]))
+        if _same_shape(sample, final := self.structure(step)):  # some values are printed last
+            sample = replace(final, positions=sample.positions)
+        sample = replace(sample, level=self.level(step, kind != IR))
+        try:
+            if kind != IR:
+                return sample.with_spectra(self.read_states(step, start, kind == EMISSION))
+            if free := last(self.free_energy, step.text):
+                sample = replace(sample, columns=sample.columns | {FREE_ENERGY: free})
+            return sample.with_spectra(*self.read_modes(step, start))
+        except InputError as error:
+            return sample.failed(error)
+
+
+def _merged(sample: Sample, other: Sample, kind: str) -> Sample:
+    """With another step's spectra, if they are of the same geometry. Emission has its own."""
+    same_molecule = np.array_equal(sample.numbers, other.numbers) and sample.charge == other.charge
+    if not (same_molecule and (kind == EMISSION or _same_shape(sample, other))):
+        return _noted(sample, f"left out the {kind} spectrum, of another geometry or charge")
+    if other.error:
+        return _noted(sample, other.error) if kind == EMISSION else sample.failed(other.error)
+    source = "" if other.level == sample.level else other.level
+    spectra = [replace(each, source=source) for each in other.spectra if isinstance(each, Sticks)]
+    if not np.allclose(sample.geometry[1], other.geometry[1], atol=0.01):  # other axes
+        spectra = [replace(each, dipoles=None) for each in spectra]
+    if kind == IR:  # for the free energy
+        sample = replace(sample, columns=other.columns | sample.columns)
+    return sample.with_spectra(*spectra)
+
+
+def _noted(sample: Sample, note: str) -> Sample:
+    return replace(sample, notes=(*sample.notes, note))
+
+
+def _same_shape(a: Sample, b: Sample) -> bool:
+    radii = [np.linalg.norm(x - x.mean(0), axis=1) for x in (a.geometry[1], b.geometry[1])]
+    return radii[0].shape == radii[1].shape and np.allclose(radii[0], radii[1], atol=0.01)
 
 
 def last_start(pattern: str, text: str) -> int:
@@ -58,23 +143,45 @@ def last(pattern: str, text: str) -> str:
     return found[-1] if found else ""
 
 
+def dielectric(constant: str) -> str:
+    """A solvent that is known only by its dielectric constant."""
+    return f"ε = {float(constant):g}"
+
+
 def level(method: str, basis: str, solvent: str) -> str:
-    return f"{method.upper()}/{basis.upper() or 'GEN'} in {solvent.lower() or 'vacuum'}"
+    medium = f"a solvent of {solvent}" if solvent.startswith("ε") else solvent.lower() or "vacuum"
+    return f"{method.upper()}/{basis.upper() or 'GEN'} in {medium}" if method else UNKNOWN
 
 
-def excitations(energies: np.ndarray, strengths: np.ndarray, dipoles: np.ndarray | None) -> Sticks:
-    """From spin-allowed states in hartree. The spectrum is known only up to the highest."""
+def energies(total: float | None, homo: str = "", lumo: str = "") -> dict[str, str]:
+    columns = {"homo": homo, "lumo": lumo, TOTAL_ENERGY: "" if total is None else f"{total:.9f}"}
+    return {name: text for name, text in columns.items() if text}
+
+
+def excitations(
+    energies: np.ndarray, strengths: np.ndarray, dipoles: np.ndarray | None, emits: bool
+) -> Sticks:
+    """From spin-allowed states in hartree. Absorption is known only up to the highest."""
     if not len(energies):
-        raise InputError("it has no spin-allowed states")
+        subject = "its optimised excited state is not" if emits else "none of its states is"
+        raise InputError(f"{subject} spin-allowed")
     if energies.min() <= 0 or strengths.min() < -1e-3:
         raise InputError("a negative root: the ground state is unstable")
     strengths = strengths.clip(min=0)
-    if dipoles is not None:  # f has the more digits, and so fixes their length
+    if dipoles is not None:  # f has more digits than the dipoles, so it sets their length
         printed = Sticks.from_dipoles(energies, dipoles).strengths
         dipoles = dipoles * np.sqrt(strengths / printed.clip(min=1e-30))[:, None]
+    if emits:
+        return Sticks(energies, strengths, dipoles, EMISSION)
     return Sticks(energies, strengths, dipoles, complete_to=float(energies.max()))
 
 
-def _same_shape(a: Sample, b: Sample) -> bool:
-    radii = [np.linalg.norm(x - x.mean(0), axis=1) for x in (a.geometry[1], b.geometry[1])]
-    return radii[0].shape == radii[1].shape and np.allclose(radii[0], radii[1], atol=0.01)
+def vibrations(frequencies: np.ndarray, ir: np.ndarray, raman: np.ndarray) -> tuple[Sticks, ...]:
+    if not len(frequencies):
+        raise InputError("it has no vibrations")
+    if (lowest := frequencies.min()) < 0:
+        raise InputError(f"an imaginary mode of {-lowest:.1f}i cm-1: this is no minimum")
+    if len(ir) != len(frequencies):
+        raise InputError("its vibrations have no IR intensities")
+    found = {IR: ir, RAMAN: raman} if len(raman) == len(ir) else {IR: ir}
+    return tuple(Sticks(frequencies, strengths, kind=kind) for kind, strengths in found.items())
