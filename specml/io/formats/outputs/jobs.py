@@ -62,7 +62,8 @@ class Program:
         if not results:
             raise InputError("it has neither excited states nor vibrations")
         asked = IR if kind == RAMAN else kind
-        order = sorted(list(results)[::-1], key=lambda name: (name != asked, name == EMISSION))
+        order = list(reversed(results))
+        order.sort(key=lambda name: (name != asked, name == EMISSION))
         sample = results[order[0]]
         for name in order[1:]:
             sample = _merged(sample, results[name], name)
@@ -111,8 +112,8 @@ class Program:
 
 def _merged(sample: Sample, other: Sample, kind: str) -> Sample:
     """With another step's spectra, if they are of the same geometry. Emission has its own."""
-    same_molecule = np.array_equal(sample.numbers, other.numbers) and sample.charge == other.charge
-    if not (same_molecule and (kind == EMISSION or _same_shape(sample, other))):
+    same = np.array_equal(sample.geometry[0], other.geometry[0]) and sample.charge == other.charge
+    if not (same and (kind == EMISSION or _same_shape(sample, other))):
         return _noted(sample, f"left out the {kind} spectrum, of another geometry or charge")
     if other.error:
         return _noted(sample, other.error) if kind == EMISSION else sample.failed(other.error)
