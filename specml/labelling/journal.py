@@ -1,7 +1,6 @@
 """The finished calculations of a run, kept on disk so that it can resume."""
 
 import hashlib
-import io
 from dataclasses import replace
 from pathlib import Path
 
@@ -32,9 +31,8 @@ class Journal:
     def read(self, sample: Sample) -> Sample | None:
         """The sample's finished calculation, or None if its file is missing or damaged."""
         try:
-            # From memory, because a data set keeps its file open.
-            return Dataset.open(io.BytesIO(self.path(sample).read_bytes()))[0]  # type: ignore[arg-type]
-        except Exception:  # whatever is wrong with the file, computing it again mends it
+            return next(iter(Dataset.open(self.path(sample))), None)
+        except InputError:
             return None
 
     def adopt(self, samples: list[Sample]) -> None:
