@@ -3,10 +3,12 @@
 import errno
 import io
 import os
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from specml.errors import InputError
 
@@ -15,6 +17,7 @@ MAX_RECORD = 2**26  # of an instrument's file, or of one molecule in a longer fi
 MAX_LINE = 10_000_000
 PathLike = str | os.PathLike[str]
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 
 
 def uncompressed(path: PathLike) -> Path:
@@ -27,11 +30,27 @@ def suffix(path: PathLike) -> str:
     return uncompressed(path).suffix.lower()
 
 
+def _encoding(file: IO[bytes], blocks: int = 2**10) -> str:
+    """Judged on the first block that is more than ASCII."""
+    for _ in range(blocks):
+        block = file.read(2**16)
+        if not block.isascii() or b"\0" in block[:2]:
+            import chardet
+
+            found = chardet.detect(block + file.read(2**10), include_encodings=_ENCODINGS)
+            return found["encoding"] or "utf-8"
+        if not block:
+            break
+    return "utf-8"
+
+
 def lines(path: PathLike, errors: str = "strict") -> Iterator[str]:
-    """The lines of a UTF-8 text file, which may be compressed."""
+    """The lines of a text file in UTF-8, UTF-16 or Windows-1252, which may be compressed."""
     from xopen import xopen
 
-    with xopen(path, "rt", encoding="utf-8-sig", errors=errors, threads=0) as text:
+    with xopen(path, "rb", threads=0) as file:
+        encoding = _encoding(file) if uncompressed(path) == Path(path) else _encoding(file, 16)
+    with xopen(path, "rt", encoding=encoding, errors=errors, threads=0) as text:
         while line := text.readline(MAX_LINE):
             if len(line) == MAX_LINE:
                 raise InputError(
@@ -60,12 +79,21 @@ def too_large(place: PathLike, most: int) -> InputError:
 
 def whole_text(path: PathLike, most: int = 0) -> str:
     """Another program's output, in which only the ASCII matters."""
-    return io.TextIOWrapper(io.BytesIO(content(path, most)), "utf-8-sig", "replace").read()
+    data = content(path, most)
+    return io.TextIOWrapper(io.BytesIO(data), _encoding(io.BytesIO(data)), "replace").read()
 
 
 def seekable(path: PathLike) -> PathLike | io.BytesIO:
     """The path, or its content if it is compressed, for a reader that must jump about."""
     return path if uncompressed(path) == Path(path) else io.BytesIO(content(path))
+
+
+@contextmanager
+def unpacked(path: PathLike) -> Iterator[Path]:
+    """A plain copy of an instrument's file, for a library that takes only a path."""
+    with tempfile.TemporaryDirectory() as folder:
+        (copy := Path(folder, uncompressed(path).name)).write_bytes(content(path, MAX_RECORD))
+        yield copy
 
 
 @contextmanager

@@ -16,7 +16,6 @@ from processes import SPECML, running, wait_for
 import specml
 from specml import files, parallel
 from specml.errors import InputError
-from specml.io.formats.table import cells as tables
 from specml.spectra.grid import MAX_POINTS
 
 
@@ -118,8 +117,7 @@ def test_the_widest_table_is_read_and_rebinned(file):
 
 
 def test_what_unpacks_past_a_limit_is_refused(file, tmp_path, monkeypatch):
-    for module in (files, tables):
-        monkeypatch.setattr(module, "MAX_BYTES", 10**5)
+    monkeypatch.setattr(files, "MAX_BYTES", 10**5)
     with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", " " * 10**6)
     cases = {

@@ -49,7 +49,8 @@ def convert(
         raise click.UsageError(
             "--featurize is for a .h5 output, and --to-unit and --to-quantity for a table"
         )
-    _check_free(output, overwrite, [*inputs, *rest["targets"]])
+    _check_free(output, overwrite)
+    options.keep_inputs([rejected := output.with_name(f"{output.name}.rejected.csv")])
     data = options.read(inputs, rest)
     if featurize:
         before, data = len(data.rejected), specml.featurize(data, featurize, output)
@@ -63,8 +64,8 @@ def convert(
     if data.rejected:
         from specml.io.writer import write_rejected
 
-        write_rejected(data, table := output.with_name(f"{output.name}.rejected.csv"))
-        click.echo(f"Listed the {len(data.rejected):,} that were left out in {table}")
+        write_rejected(data, rejected)
+        click.echo(f"Listed the {len(data.rejected):,} that were left out in {rejected}")
 
 
 @command.command()
@@ -83,7 +84,7 @@ def query(data: tuple[str, ...], output: Path | None, overwrite: bool, **rest: A
     """Filter and sort a data set."""
     from specml.io.writer import overview
 
-    _check_free(output, overwrite, [*data, *rest["targets"]])
+    _check_free(output, overwrite)
     whole = options.read(data, rest | {"allow_mixed_levels": True})
     asked = ("where", "formula", "elements", "smarts", "sort", "descending", "limit")
     found = specml.query(whole, **{name: rest[name] for name in asked})
@@ -95,8 +96,8 @@ def query(data: tuple[str, ...], output: Path | None, overwrite: bool, **rest: A
     click.echo(f"{len(found):,} of {len(whole):,} samples match{written}", err=True)
 
 
-def _check_free(output: Path | None, overwrite: bool, inputs: list[str]) -> None:
-    options.keep_inputs([output], inputs)
+def _check_free(output: Path | None, overwrite: bool) -> None:
+    options.keep_inputs([output])
     if output and output.exists() and not overwrite:
         raise InputError(f"{output} already exists: replace it with --overwrite")
 

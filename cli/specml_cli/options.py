@@ -11,6 +11,30 @@ from specml.suffixes import PLOTS, TABLES
 Decorator = Callable[[Any], Any]
 FILE = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
+# The parameters that name what a command reads, and the files that it replaces in its folder.
+_READ = (
+    "inputs",
+    "data",
+    "targets",
+    "baseline",
+    "recipe",
+    "model",
+    "models",
+    "start_from",
+    "featurize",
+    "space",
+)
+_WRITTEN: dict[str | None, tuple[str, ...]] = {
+    "train": ("model.specml", "recipe.yaml", "rejected.csv"),
+    "tune": ("best.yaml", "trials.csv"),
+    "benchmark": (
+        "benchmark.csv",
+        "by_carbon_count.csv",
+        "intervals.csv",
+        "paired.csv",
+        "ranks.csv",
+    ),
+}
 
 
 def stacked(*decorators: Decorator) -> Decorator:
@@ -94,19 +118,38 @@ def recipe_settings(options: dict[str, Any]) -> dict[str, Any]:
     return options.pop("settings") | {key: value for key, value in given.items() if value}
 
 
-def keep_inputs(outputs: Iterable[Path | None], inputs: Iterable[str]) -> None:
+def keep_inputs(outputs: Iterable[Path | None], inputs: Iterable[str] = ()) -> None:
+    """Refuse to replace any of `inputs`, or anything else that the running command reads."""
     import os
 
-    sources = [Path(text) for text in inputs if os.path.exists(text)]  # noqa: PTH110 (never raises)
-    for output in outputs:
-        if output and output.exists() and any(output.samefile(source) for source in sources):
-            raise click.UsageError(f"{output} is also an input, and would be lost")
+    existing = [output for output in outputs if output and output.exists()]
+    given = click.get_current_context().params
+    values = [*inputs, *(given.get(name) for name in _READ)] if existing else []
+    for value in values:
+        for source in value if isinstance(value, tuple | list) else [value]:
+            if not (source and os.path.exists(source)):  # noqa: PTH110 (never raises)
+                continue
+            files: Iterable[Path] = [Path(source)]
+            if Path(source).is_dir():
+                from specml.io.sources import entries
+
+                is_run = source in (given.get("model"), given.get("start_from"))
+                files = Path(source).glob("model.specml") if is_run else entries(Path(source))
+            for file in files:
+                for part in file.rglob("*") if file.is_dir() else [file]:
+                    if lost := [out for out in existing if part.exists() and out.samefile(part)]:
+                        raise click.UsageError(f"{lost[0]} is also an input, and would be lost")
 
 
 def read(inputs: Sequence[str], options: dict[str, Any]) -> Any:
     """The data set that the `reading` options describe. They are removed from `options`."""
     import specml
 
+    context = click.get_current_context()
+    if folder := context.params.get("out"):
+        written = () if context.params.get("resume") else _WRITTEN.get(context.command.name, ())
+        keep_inputs(folder / name for name in written)
+    keep_inputs([context.params.get("report")])
     names = (
         *("targets", "baseline", "unit", "quantity", "kind", "level", "cell", "species"),
         *("smiles_column", "solvent_column", "sheet", "allow_mixed_levels", "skip_bad"),
@@ -137,6 +180,7 @@ boxes = stacked(
         help="The element of each atom type in a LAMMPS dump.",
     ),
 )
+kind = click.option("--kind", metavar="absorption|emission|ir|raman", help="What the spectra show.")
 columns = stacked(
     click.option("--smiles-column", metavar="NAME", help="The column that holds the molecules."),
     click.option("--solvent-column", metavar="NAME", help="The column that holds the solvents."),
@@ -150,9 +194,9 @@ reading = stacked(
         help="A table of targets, or a folder of spectra or outputs, to join. Repeatable.",
     ),
     click.option("--baseline", metavar="FILE", help="Cheaper spectra to join, for Δ-learning."),
-    unit("The unit of bare numbers as headers, or of stick positions."),
-    click.option("--quantity", help="What a spectrum table's values are, such as epsilon."),
-    click.option("--kind", metavar="absorption|emission|ir|raman", help="What the spectra show."),
+    unit("Of a measured spectrum's axis, of bare numbers as headers, or of stick positions."),
+    click.option("--quantity", help="What the spectra's values are, such as epsilon."),
+    kind,
     columns,
     click.option("--level", default="", help="The level of theory, where the data names none."),
     click.option("--allow-mixed-levels", is_flag=True, help="Accept several levels of theory."),

@@ -3,33 +3,42 @@
 import logging
 from collections import Counter
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from specml.data.sample import Sample
 from specml.errors import InputError, some
-from specml.io.formats.table import molecules, sites, transitions
-from specml.io.formats.table.cells import chunks
-from specml.io.options import ReadOptions
 
 log = logging.getLogger(__name__)
 
 
-def read_targets(path: Path, options: ReadOptions) -> list[Sample]:
-    import pandas as pd
+def merge_kinds(samples: list[Sample]) -> list[Sample]:
+    """Rows that give one molecule spectra of different kinds become one sample."""
+    merged: list[Sample] = []
+    places: dict[tuple[object, ...], list[int]] = {}
+    if len({each.kind for sample in samples for each in sample.spectra}) < 2:
+        return samples
+    for s in samples:
+        if s.spectra and (s.id or s.smiles) and s.positions is None and not s.error:
+            key = s.id, s.smiles, s.solvent, s.charge, s.split, s.fold, s.columns.get("source")
+            rows = places.setdefault(key, [])
+            free = (n for n in rows if not any(merged[n].of_kind(e.kind) for e in s.spectra))
+            if (n := next(free, None)) is not None:
+                filled = {name: text for name, text in merged[n].columns.items() if text}
+                merged[n] = replace(_with_spectra(merged[n], s), columns=s.columns | filled)
+                continue
+            rows.append(len(merged))
+        merged.append(s)
+    return merged
 
-    frames = chunks(path)
-    if (first := next(frames, None)) is None:
-        raise InputError(f"{path} has a header but no rows")
-    if transitions.holds_sticks(first):
-        return list(transitions.samples(pd.concat([first, *frames]), path, options))
-    if sites.holds_sites(first):
-        return list(sites.samples(pd.concat([first, *frames]), path))
-    return [
-        row for frame in chain([first], frames) for row in molecules.samples(frame, path, options)
-    ]
+
+def _with_spectra(sample: Sample, other: Sample) -> Sample:
+    """With the other's spectra too. Each keeps its level of theory."""
+    if all(other.of_kind(each.kind) for each in sample.spectra) or other.level == sample.level:
+        return replace(sample.with_spectra(*other.spectra), level=other.level or sample.level)
+    spectra = (replace(each, source=each.source or other.level) for each in other.spectra)
+    return replace(sample.with_spectra(*spectra), level=sample.level or other.level)
 
 
 def as_baselines(targets: list[Sample]) -> list[Sample]:
@@ -42,7 +51,7 @@ def as_baselines(targets: list[Sample]) -> list[Sample]:
 
 
 def join(structures: list[Sample], targets: list[Sample], path: Path) -> list[Sample]:
-    """By id, or by order where neither side has ids."""
+    """By id, or by order where neither side has ids. A structure with no row is unchanged."""
     if len(structures) == len(targets) == 1 and structures[0].cell is not None:
         return [_merged(structures[0], targets[0])]
     named = [any(sample.id for sample in side) for side in (structures, targets)]
@@ -74,12 +83,7 @@ def join(structures: list[Sample], targets: list[Sample], path: Path) -> list[Sa
         )
     if unused:
         log.warning(f"{len(unused)} ids in {path} match no structure: {some(unused)}")
-    return [
-        _merged(sample, by_id[sample.id])
-        if sample.id in by_id
-        else sample.failed(f"its id matches no row of {path}")
-        for sample in structures
-    ]
+    return [_merged(s, by_id[s.id]) if s.id in by_id else s for s in structures]
 
 
 def _merged(structure: Sample, target: Sample) -> Sample:
@@ -97,11 +101,11 @@ def _merged(structure: Sample, target: Sample) -> Sample:
         return structure.failed(f"{target.place} gives it another charge, {target.charge}")
     if target.density and structure.positions is None:
         return structure.failed("a density needs the coordinates that it was computed for")
-    given = ("split", "solvent", "level", "baseline", "sites", "density")
+    given = ("split", "solvent", "baseline", "sites", "density")
     if target.pair_energies is not None:
         structure = _with_pairs(structure, target.pair_energies)
     return replace(
-        structure.with_spectra(*target.spectra),
+        _with_spectra(structure, target),
         **{name: value for name in given if (value := getattr(target, name))},
         fold=structure.fold if target.fold is None else target.fold,
         columns=structure.columns | target.columns,

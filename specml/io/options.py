@@ -1,4 +1,4 @@
-"""What the named values beside a structure mean: table columns, SDF fields, XYZ keys."""
+"""The options of every reader, and the meaning of table columns, SDF fields and XYZ keys."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -7,6 +7,11 @@ from dataclasses import dataclass, replace
 from specml.data.dataset import split_name
 from specml.data.sample import Sample, parse_number
 from specml.errors import InputError
+from specml.spectra.kinds import parse_kind
+from specml.spectra.units import parse_unit
+
+_SOLVENTS = [f"solvent{gap}{word}" for word in ("smiles", "name") for gap in ("_", " ", "", "-")]
+_SOLVENTS += ["smiles_solvent", "smiles solvent", "solvent (smiles)"]
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,10 @@ class ReadOptions:
     solvent_column: str | None = None
     sheet: str | None = None  # of a workbook, by name or by number from 1
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "unit", self.unit and parse_unit(self.unit))
+        object.__setattr__(self, "kind", self.kind and parse_kind(self.kind))
+
 
 def annotate(sample: Sample, values: Mapping[str, str]) -> Sample:
     """Move the values that specml knows into their fields, and keep the rest as columns."""
@@ -30,11 +39,12 @@ def annotate(sample: Sample, values: Mapping[str, str]) -> Sample:
     def take(name: str) -> str:
         return rest.pop(names[name]).strip() if name in names else ""
 
+    solvents = (values[names[name]].strip() for name in _SOLVENTS if name in names)
     sample = replace(
         sample,
         id=(take("id") if "id" in names else take("name")) or sample.id,
         split=split_name(take("split")) or sample.split,
-        solvent=take("solvent") or sample.solvent,
+        solvent=take("solvent") or next(filter(None, solvents), "") or sample.solvent,
         level=take("level") or sample.level,
     )
     try:

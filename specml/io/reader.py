@@ -9,12 +9,13 @@ from typing import Any
 from specml.data.dataset import Dataset
 from specml.data.sample import MEASURED_FILE, Facts, Sample
 from specml.errors import InputError, some
-from specml.files import PathLike
+from specml.files import PathLike, suffix
+from specml.io import join
+from specml.io.formats import table
 from specml.io.options import ReadOptions
 from specml.io.sources import (
     file_samples,
     is_dataset_file,
-    is_table,
     is_text,
     naming,
     numbered,
@@ -23,6 +24,9 @@ from specml.io.sources import (
 )
 from specml.parallel import in_processes
 from specml.progress import progress
+from specml.spectra import Sticks
+from specml.spectra.kinds import IR
+from specml.spectra.spectrum import IR_INTENSITY
 
 log = logging.getLogger(__name__)
 
@@ -45,9 +49,10 @@ def read(
 ) -> Dataset:
     """A data set from structures and, optionally, tables or folders of targets to join to them.
 
-    `baseline` is a table of cheaper spectra, for Δ-learning. `unit` is that of bare numbers as
-    headers, and `quantity` says what a table's values are. `level` names the level of theory of
-    samples that name none. `cell` and `species` are as for `Model.stream`.
+    `baseline` is a table of cheaper spectra, for Δ-learning. `unit`, `quantity` and `kind` overrule
+    an instrument's file, and fill in what a table leaves open. `level` names the level of theory of
+    samples that name none. `smiles_column`, `solvent_column` and `sheet` choose parts of a table.
+    `cell` and `species` are as for `Model.stream`.
     A bad row is an error, unless `skip_bad` moves it to the data set's `rejected` list.
     """
     tables = [Path(t) for t in ([targets] if is_text(targets) else targets or ())]  # type: ignore[arg-type, union-attr]
@@ -59,33 +64,85 @@ def read(
     options = ReadOptions(
         unit, quantity, True, cell, species, kind, smiles_column, solvent_column, sheet
     )
-    samples = list(progress(samples_of(inputs, options), "Reading"))
+    samples = []
+    for source in inputs:
+        samples += join.merge_kinds(list(progress(samples_of(source, options), "Reading")))
     curves = [sample for sample in samples if is_curve(sample)]
-    samples = _identified([sample for sample in samples if not is_curve(sample)])
-    for path in [*tables, *([Path(baseline)] if baseline else [])]:
-        from specml.io import join
+    _report_notes([sample for sample in samples if MEASURED_FILE in sample.columns])
+    kind = options.kind or (IR if quantity == IR_INTENSITY else None)
+    samples = _identified([_chosen(sample, kind) for sample in samples if not is_curve(sample)])
+    samples, more_curves = _with_targets(samples, tables, options)
+    if baseline:
+        rows = join.as_baselines(_targets(Path(baseline), options))
+        samples = [
+            s if s.baseline else s.failed(f"its id matches no row of {baseline}")
+            for s in join.join(samples, rows, Path(baseline))
+        ]
+    if curves or more_curves:
+        from specml.io.measured.join import join_curves
 
-        if path.is_dir() or not is_table(path):
-            found = list(file_samples(path, options))
-            curves += [sample for sample in found if is_curve(sample)]
-            others = [sample for sample in found if not is_curve(sample)]
-            if len(others) < len(found):
-                samples += [sample for sample in others if sample.error]
-            else:
-                samples = join.join(samples, others, path)
-            continue
-        with naming(path):
-            rows = join.read_targets(path, options)
-        samples = join.join(samples, join.as_baselines(rows) if path not in tables else rows, path)
-    if curves:
-        from specml.io.measured import join_curves
-
-        samples = join_curves(samples, curves)
+        samples = join_curves(samples, curves + more_curves)
+    if solvent_column and not any(sample.solvent for sample in samples):
+        raise InputError(f"no table has solvents in a column named {solvent_column}")
     data = Dataset([_completed(sample, level) for sample in numbered(samples)])
     report_rejected(data, skip_bad)
     if not allow_mixed_levels:
         _check_levels(data)
     return data
+
+
+def _targets(path: Path, options: ReadOptions) -> list[Sample]:
+    if suffix(path) not in table.SUFFIXES or not path.is_file():
+        return list(file_samples(path, options))
+    with naming(path):
+        return list(table.read(path, options, joined=True))
+
+
+def _with_targets(
+    samples: list[Sample], paths: list[Path], options: ReadOptions
+) -> tuple[list[Sample], list[Sample]]:
+    """The samples, of which each needs a row in one of the tables, and any measured curves."""
+    curves, strays, joined = [], [], []
+    matched: set[int] = set()
+    givers: dict[tuple[str, str], Path] = {}
+    for path in paths:
+        found = _targets(path, options)
+        curves += [sample for sample in found if is_curve(sample)]
+        rows = join.merge_kinds([sample for sample in found if not is_curve(sample)])
+        if any(map(is_curve, found)) or all(row.set_aside for row in rows):
+            strays += [row for row in rows if row.error]
+            continue
+        for key in ((row.id, each.kind) for row in rows for each in row.spectra):
+            if givers.setdefault(key, path) != path:
+                raise InputError(
+                    f"both {givers[key]} and {path} give {key[0] or 'the molecules'} a spectrum of "
+                    f"the kind {key[1]}: keep one, or add a kind column"
+                )
+        before, samples = samples, join.join(samples, rows, path)
+        matched |= {n for n, sample in enumerate(samples) if sample is not before[n]}
+        joined.append(str(path))
+    _report_notes(curves)
+    if joined:
+        cause = f"its id matches no row of {' or '.join(joined)}"
+        samples = [s if n in matched else s.failed(cause) for n, s in enumerate(samples)]
+    return samples + strays, curves
+
+
+def _report_notes(curves: list[Sample]) -> None:
+    """One line for each thing that was done, with the files that it was done to."""
+    places: dict[str, list[str]] = {}
+    for curve in curves:
+        for note in curve.notes:
+            action, bracket, detail = note.partition(" (")
+            places.setdefault(action, []).append(f"{curve.place}{bracket}{detail}")
+    for action, where in places.items():
+        log.warning(f"{action}: {some(where, 5, '; ')}")
+
+
+def _chosen(sample: Sample, kind: str | None) -> Sample:
+    """With only this kind of a calculation's results, if it has it."""
+    own = kind and sample.of_kind(kind)
+    return replace(sample, spectra=(own,)) if isinstance(own, Sticks) else sample
 
 
 def _completed(sample: Sample, level: str) -> Sample:
@@ -107,23 +164,32 @@ def report_rejected(data: Dataset, skip_bad: bool) -> None:
 
 
 def _check_levels(data: Dataset) -> None:
-    levels: dict[str, list[Sample]] = {}
+    """The spectra of each kind must share a level."""
+    groups: dict[str, dict[str, list[Sample]]] = {}
     for sample in data:
-        if sample.level and (sample.sticks or sample.spectrum):
-            levels.setdefault(sample.level.lower(), []).append(sample)
-    if len(levels) > 1:
-        found = [f"{s[0].level}: {len(s):,}, such as {s[0].where}" for s in levels.values()]
-        raise InputError(
-            "\n  ".join(["the levels of theory are mixed:", *found[:10]])
-            + "\nKeep one, or give --allow-mixed-levels."
-        )
+        for each in sample.spectra:
+            if level := each.source or sample.level:
+                levels = groups.setdefault(each.kind, {})
+                levels.setdefault(level.lower(), []).append(replace(sample, level=level))
+    for levels in groups.values():
+        if len(levels) > 1:
+            found = [f"{s[0].level}: {len(s):,}, such as {s[0].where}" for s in levels.values()]
+            raise InputError(
+                "\n  ".join(["the levels of theory are mixed:", *found[:10]])
+                + "\nKeep one, or give --allow-mixed-levels."
+            )
 
 
-def stream(inputs: Any, charge: int = 0, cell: Sequence[float] | None = None) -> Iterator[Sample]:
-    """Identified structures, one at a time. `charge` is for coordinates that state none."""
+def stream(
+    inputs: Any, charge: int = 0, cell: Sequence[float] | None = None, **options: Any
+) -> Iterator[Sample]:
+    """Identified structures, one at a time. `charge` is for coordinates that state none.
+
+    `options` are further fields of `ReadOptions`.
+    """
     from specml.data.chemistry import identify
 
-    for sample in structures(inputs, ReadOptions(targets=False, cell=cell)):
+    for sample in structures(inputs, ReadOptions(targets=False, cell=cell, **options)):
         kept = sample.smiles or sample.facts
         yield identify(sample if kept else replace(sample, charge=sample.charge or charge))
 

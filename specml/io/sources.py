@@ -2,6 +2,7 @@
 
 import os
 import pkgutil
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -16,7 +17,7 @@ from specml.data.sample import Sample
 from specml.errors import InputError
 from specml.files import PathLike, suffix, uncompressed
 from specml.io import formats
-from specml.io.formats import octopus
+from specml.io.formats import octopus, smiles, table
 from specml.io.options import ReadOptions
 from specml.parallel import in_processes
 from specml.suffixes import DATASETS
@@ -39,7 +40,7 @@ def samples_of(source: Any, options: ReadOptions) -> Iterator[Sample]:
     if isinstance(source, Sample):
         yield source
     elif isinstance(source, str) and not _names_a_file(source):
-        yield Sample(smiles=source.strip())
+        yield smiles.from_text(Sample(), source.strip())
     elif is_text(source):
         yield from file_samples(Path(source), options)
     elif hasattr(source, "GetAtoms"):
@@ -47,7 +48,7 @@ def samples_of(source: Any, options: ReadOptions) -> Iterator[Sample]:
     elif hasattr(source, "get_atomic_numbers"):
         yield _formats()[".xyz"].from_ase(source, options)
     elif hasattr(source, "columns"):
-        yield from _formats()[".csv"].from_frame(source, options)
+        yield from table.from_frame(source, options)
     elif isinstance(source, Iterable):
         for item in source:
             yield from samples_of(item, options)
@@ -66,9 +67,9 @@ def file_samples(path: Path, options: ReadOptions) -> Iterator[Sample]:
 
 
 def _folder_samples(folder: Path, options: ReadOptions) -> Iterator[Sample]:
-    for small, paths in groupby(_entries(folder), _is_one_record):
+    for small, paths in groupby(entries(folder), partial(_is_small, options)):
         if small:
-            for samples in in_processes(partial(_record, options), paths):
+            for samples in in_processes(partial(_small_file, options), paths):
                 yield from samples
         else:
             for path in paths:
@@ -77,7 +78,7 @@ def _folder_samples(folder: Path, options: ReadOptions) -> Iterator[Sample]:
                 )
 
 
-def _entries(folder: Path) -> Iterator[Path]:
+def entries(folder: Path) -> Iterator[Path]:
     """The files of known formats, and the folders that hold one molecule, by name."""
     if octopus.holds_molecule(folder):
         yield folder
@@ -88,38 +89,44 @@ def _entries(folder: Path) -> Iterator[Path]:
     for path in paths:
         stem = uncompressed(path).stem.removesuffix("_trj").removesuffix(".property")
         beside = stem in jobs and suffix(path) in (".xyz", ".txt")
-        if not (beside or path.name.startswith((".", "~$")) or path.name.endswith("rejected.csv")):
-            yield from _entries(path) if path.is_dir() else [path] * (suffix(path) in _formats())
+        if beside or path.name.startswith((".", "~$")) or path.name.endswith("rejected.csv"):
+            continue
+        if path.is_dir():
+            yield from entries(path)
+        elif _format(path):
+            yield path
 
 
-def _is_one_record(path: Path) -> bool:
+def _is_small(options: ReadOptions, path: Path) -> bool:
     if path.is_dir():
         return False
-    with suppress(OSError, InputError, EOFError):
-        return getattr(_reader(path), "ONE_RECORD", False) or _formats()[".csv"].is_export(path)
-    return False
+    if _format(path) is table:
+        return path.stat().st_size < 2**18 or not is_table(path, options)
+    return hasattr(_format(path), "ONE_RECORD")
 
 
-def _record(options: ReadOptions, path: Path) -> list[Sample]:
-    """One of many small files. If it is unreadable, the rest go on.
+def _small_file(options: ReadOptions, path: Path) -> list[Sample]:
+    """One of many files. If it is unreadable, the rest go on, unless it is a table of molecules.
 
     Where only structures are wanted, spectra and stray logs are passed over.
     """
-    reader = _reader(path)
-    if not options.targets and (reader is _formats()[".csv"] or hasattr(reader, "ONLY_SPECTRA")):
+    if not options.targets and hasattr(_format(path), "ONLY_SPECTRA"):
         return []
     try:
         return list(file_samples(path, options))
     except InputError as error:
+        if is_table(path, options):
+            raise
         if not options.targets:
             return []
         cause = str(error).removeprefix(str(path)).lstrip(":, ")
         return [Sample(uncompressed(path).stem, str(path)).rejected(cause)]
 
 
-def is_table(path: Path) -> bool:
-    tables = _formats()[".csv"]
-    return _reader(path) is tables and not tables.is_export(path)
+def is_table(path: Path, options: ReadOptions) -> bool:
+    with suppress(InputError), naming(path):
+        return _reader(path) is table and table.is_table(path, options)
+    return suffix(path) in (".xlsx", ".parquet")
 
 
 def is_dataset_file(source: PathLike) -> bool:
@@ -132,18 +139,23 @@ def is_text(source: Any) -> bool:
 
 def _names_a_file(text: str) -> bool:
     """A mistyped file name is an error of its own, not an invalid SMILES."""
-    if not text.strip() or len(text) > 250:
+    if not text.strip() or len(text) > 250 or text.startswith("InChI="):
         return False
-    return os.path.exists(text) or ("." in text and suffix(text) in _formats())  # noqa: PTH110 (never raises)
+    return os.path.exists(text) or bool("." in text and _format(text))  # noqa: PTH110 (never raises)
 
 
 def _reader(path: Path) -> ModuleType | None:
     """The module that reads this file, or None for a folder."""
     if not path.exists():
         raise InputError(f"{path} does not exist")
-    if not path.is_dir() and suffix(path) not in _formats():
+    if not path.is_dir() and not _format(path):
         raise InputError(f"{path}: unknown format; specml reads {', '.join(sorted(_formats()))}")
-    return None if path.is_dir() else _formats()[suffix(path)]
+    return None if path.is_dir() else _format(path)
+
+
+def _format(path: PathLike) -> ModuleType | None:
+    """OPUS counts its files: a.0, a.1 and so on."""
+    return _formats().get(re.sub(r"^\.\d{1,4}$", ".0", suffix(path)))
 
 
 @cache
@@ -161,7 +173,7 @@ def naming(path: Path) -> Iterator[None]:
     except (InputError, ImportError):
         raise
     except UnicodeError:
-        raise InputError(f"{path} is not UTF-8 text: save it with that encoding") from None
+        raise InputError(f"{path} is not readable text: save it as UTF-8") from None
     except MemoryError:
         raise InputError(f"{path} needs more memory than is free") from None
     except Exception as error:

@@ -14,11 +14,13 @@ from specml.data.prediction import Prediction
 from specml.data.sample import DERIVED_SCALARS, Sample
 from specml.errors import InputError
 from specml.files import PathLike, atomic
-from specml.io import structures
+from specml.io import structure_writer
 from specml.io.formats.jcamp import writer as jcamp
 from specml.io.formats.table.writer import write_table
 from specml.progress import batched, progress
-from specml.spectra import Grid
+from specml.spectra import Grid, Sticks
+from specml.spectra.kinds import EMISSION, RAMAN, VIBRATIONAL
+from specml.spectra.units import parse_unit
 from specml.suffixes import DATASETS, JCAMP, STRUCTURES, TABLES
 
 
@@ -29,9 +31,9 @@ def write(
     quantity: str | None = None,
     component: str = "average",
 ) -> None:
-    """Write a data set (HDF5, structures or a table) or predictions (a table or JCAMP-DX), by the
-    suffix.
+    """Write a data set or predictions, in the format that the suffix names.
 
+    A data set becomes HDF5, structures or a table, and predictions a table or JCAMP-DX.
     Batches of predictions are written as they come. The options are those of `Prediction.view`.
     """
     path = Path(path)
@@ -43,7 +45,7 @@ def write(
         if as_table:
             write_table(_dataset_frames(what, unit, quantity), path)
         elif path.suffix.lower() in STRUCTURES:
-            structures.write(what, path)
+            structure_writer.write(what, path)
         else:
             what.save(path)
         return
@@ -82,8 +84,7 @@ def _write_jcamp(
                 notes = {"SMILES": sample.smiles, "STATUS": batch.status[row]}
                 notes |= {"MESSAGE": batch.messages[row], "METHOD": batch.caption}
                 spectrum = replace(spectra, values=spectra.values[row])
-                failed = batch.status[row] == "error"
-                blocks.write(jcamp.block(sample.title, None if failed else spectrum, notes))
+                blocks.write(jcamp.block(sample.title, spectrum, notes))
             count += len(batch)
         blocks.seek(0)
         with temporary.open("w", encoding="utf-8") as file:
@@ -106,21 +107,48 @@ def overview(samples: Sequence[Sample]) -> pd.DataFrame:
 def _dataset_frames(
     data: Dataset, unit: str | None, quantity: str | None
 ) -> Iterator[pd.DataFrame]:
-    grid: Grid | None = None
     if data and data[0].sites:
         for box in data:
             count = len(next(iter(box.sites.values())))
             yield pd.DataFrame({"id": box.id, "molecule": np.arange(1, count + 1)} | box.sites)
         return
+    grids = _table_grids(data, unit := unit and parse_unit(unit))
     for samples in batched(progress(data, "Writing", len(data)), 1024):
-        frames = [overview(samples)]
-        spectra = [sample.curve() for sample in samples]
-        if first := next(filter(None, spectra), None):
-            grid = grid or (first.grid.for_display(unit) if unit else first.grid)
-            if any(s and s.grid.is_infrared != grid.is_infrared for s in spectra):
-                raise InputError("infrared and electronic spectra cannot share a table")
-            spectra = [s and (s.on(grid).to(quantity) if quantity else s.on(grid)) for s in spectra]
-            values = [s.values if s else np.full(len(grid), np.nan) for s in spectra]
-            frames[0].insert(2, "quantity", [(s.quantity if s else "") or "" for s in spectra])
-            frames.append(pd.DataFrame(np.array(values, "f4"), columns=grid.labels))
-        yield pd.concat(frames, axis=1)
+        if not grids:
+            yield overview(samples)
+            continue
+        rows = [(s, each) for s in samples for each in s.spectra or [None]]
+        frame = overview([replace(s, level=(each and each.source) or s.level) for s, each in rows])
+        frame = frame.rename(columns={"kind": "input_kind", "quantity": "input_quantity"})
+        values = {own: np.full((len(rows), len(g)), np.nan, "f4") for own, g in grids.items()}
+        quantities = [""] * len(rows)
+        for row, (sample, each) in enumerate(rows):
+            if spectrum := each and sample.curve(each.kind):
+                spectrum = spectrum.on(grids[unit or spectrum.grid.unit])
+                if quantity and (
+                    spectrum.kind not in (EMISSION, RAMAN) or len(sample.spectra) == 1
+                ):
+                    spectrum = spectrum.to(quantity)
+                values[spectrum.grid.unit][row] = spectrum.values
+                quantities[row] = spectrum.quantity or ""
+        frame.insert(2, "quantity", quantities)
+        frame.insert(3, "kind", [each.kind if each else "" for _, each in rows])
+        parts = [pd.DataFrame(values[own], columns=grid.labels) for own, grid in grids.items()]
+        yield pd.concat([frame, *parts], axis=1)
+
+
+def _table_grids(data: Dataset, unit: str | None) -> dict[str, Grid]:
+    """A table has a row for each spectrum, and for each unit one grid that covers them all."""
+    grids: dict[str, list[Grid]] = {}
+    vibrational: dict[str, bool] = {}
+    for each in (each for sample in data for each in sample.spectra):
+        grid = each.default_grid if isinstance(each, Sticks) else each.grid
+        own, is_vibrational = unit or grid.unit, each.kind in VIBRATIONAL
+        if vibrational.setdefault(own, is_vibrational) != is_vibrational:
+            raise InputError(f"vibrational and electronic spectra cannot share an axis in {own}")
+        if grid not in grids.setdefault(own, [])[-1:]:
+            grids[own].append(grid)
+    return {
+        own: Grid.spanning([grid.for_display(own) for grid in found])
+        for own, found in grids.items()
+    }

@@ -1,6 +1,9 @@
 """The axis of a spectrum."""
 
+import math
 import re
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,6 +14,7 @@ from specml.errors import InputError
 from specml.spectra.units import WAVELENGTHS, convert, find_unit, parse_unit
 
 MAX_POINTS = 100_000
+COMMON_POINTS = 2000  # about the most in a grid that spans several others
 _LABEL = re.compile(r"\s*(\d*[.,]?\d+(?:[eE][-+]?\d+)?)\s*(\S*)\s*")
 
 
@@ -40,6 +44,21 @@ class Grid:
             raise InputError("a single bin must start at zero")
         return cls.uniform(low + (high - low) / count / 2, (high - low) / count, count, unit)
 
+    @classmethod
+    def spanning(cls, grids: Sequence["Grid"]) -> "Grid":
+        """One that covers them all, in their commonest unit and near their usual step."""
+        if all(grid == grids[0] for grid in grids):
+            return grids[0]
+        unit = Counter(grid.unit for grid in grids).most_common(1)[0][0]
+        axes = [grid.to(unit).points for grid in grids]
+        low, high = min(axis[0] for axis in axes), max(axis[-1] for axis in axes)
+        usual = np.median([np.median(np.diff(axis)) for axis in axes if len(axis) > 1] or [0])
+        wanted = max(usual, (high - low) / COMMON_POINTS)
+        steps = 10 ** np.floor(np.log10(wanted)) * np.array([1, 2, 5, 10])
+        step = steps[np.abs(np.log(steps / wanted)).argmin()]
+        first, last = math.ceil(low / step - 1e-6), math.floor(high / step + 1e-6)
+        return cls.uniform(first * step, step, last - first + 1, unit)
+
     def __len__(self) -> int:
         return len(self.points)
 
@@ -67,6 +86,12 @@ class Grid:
     def is_infrared(self) -> bool:
         """Whether it lies beyond 1.4 µm. A spectrum of no stated kind is then infrared."""
         return bool(self.points_in("cm-1").max() < 7200)
+
+    def is_aligned(self, other: "Grid") -> bool:
+        """Whether they overlap, and have the same points wherever they do."""
+        a, b = self.points, other.points
+        a, b = a[(a >= b[0]) & (a <= b[-1])], b[(b >= a[0]) & (b <= a[-1])]
+        return self.unit == other.unit and len(a) > 1 and np.array_equal(a, b)
 
     def points_in(self, unit: str) -> np.ndarray:
         return convert(self.points, self.unit, unit)

@@ -7,7 +7,7 @@ import numpy as np
 
 from specml.errors import InputError, unknown
 from specml.spectra.grid import Grid
-from specml.spectra.kinds import ABSORPTION, IR
+from specml.spectra.kinds import ABSORPTION, EMISSION, IR, RAMAN
 from specml.spectra.units import convert, jacobian
 
 OSCILLATOR_STRENGTH = "oscillator_strength_density"
@@ -43,7 +43,7 @@ def has_epsilon(quantity: str | None) -> bool:
 class Spectrum:
     """`values` [..., points] of one `quantity`. NaN masks what was not measured or computed.
 
-    `kind` is one of `KINDS`. Where none is given, it is absorption, or infrared on such a grid.
+    `kind` is one of `KINDS`. Where none is given, the quantity and the grid settle it.
     """
 
     grid: Grid
@@ -54,13 +54,18 @@ class Spectrum:
 
     def __post_init__(self) -> None:
         if not self.kind:
-            object.__setattr__(self, "kind", IR if self.grid.is_infrared else ABSORPTION)
+            infrared = self.grid.is_infrared or self.quantity in (IR_INTENSITY, RAMAN_ACTIVITY)
+            if self.quantity in ("intensity", RAMAN_ACTIVITY):
+                object.__setattr__(self, "kind", RAMAN if infrared else EMISSION)
+            else:
+                object.__setattr__(self, "kind", IR if infrared else ABSORPTION)
 
     def on(self, grid: Grid) -> "Spectrum":
         """On another grid: a density takes a Jacobian, and a per-bin sum keeps its total."""
         if grid == self.grid:
             return self
-        quantity = self._known_quantity()
+        # Cutting or padding a grid is the same for every quantity.
+        quantity = None if self.grid.is_aligned(grid) else self._known_quantity()
         if quantity == "per_bin":
             values = self._rebinned(convert(grid.edges, grid.unit, self.grid.unit))
         else:

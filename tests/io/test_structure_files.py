@@ -99,7 +99,6 @@ def test_plain_xyz_as_programs_write_it(file):
         ("a.csv", "smiles\n", "holds no molecules"),
         ("a.csv", "a,b\n1,2\n", "no column named smiles"),
         ("a.csv", "smiles,x,X\nC,1,2\n", "two columns"),
-        ("a.csv", "smiles,name\nC,café".encode("cp1252"), "not UTF-8"),
         ("a.xlsx", "not a workbook", "cannot be read"),
         ("a.smi.gz", gzip.compress(b"C\n" * 99, mtime=0)[:-9], "cannot be read"),
         ("a.docx", "C", "unknown format"),

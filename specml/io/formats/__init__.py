@@ -1,4 +1,4 @@
-"""One module per format of structures. Each has `SUFFIXES` and `read(path, options)`.
+"""One module or package per format. Each has `SUFFIXES` and `read(path, options)`.
 
 With `ONE_RECORD`, a folder of such files is read in parallel, and a bad one stops no other.
 With `ONLY_SPECTRA`, such files are passed over in a folder of structures.

@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from specml.data.sample import MEASURED_FILE, Sample
+from specml.data.sample import Sample
 from specml.errors import InputError
 from specml.files import MAX_RECORD, whole_text
-from specml.io import curves
+from specml.io.measured import curves
 from specml.io.options import ReadOptions
 from specml.spectra.grid import MAX_POINTS
 from specml.suffixes import JCAMP
@@ -29,40 +28,39 @@ _DIGITS = {
     ]
     for digit, letter in enumerate(letters, first)
 }
-_TOKEN = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[Ee][-+]\d\d\b)?|[@%A-Za-s]\d*\.?\d*|\?")
+_PLAIN = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[EeDd][-+]?\d+)?|\?")
+_TOKEN = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[Ee][-+]\d{2,3}\b)?|[@%A-Za-s]\d*\.?\d*|\?")
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Sample]:
-    blocks = list(_blocks(whole_text(path, MAX_RECORD)))
+    blocks, found = list(_blocks(whole_text(path, MAX_RECORD))), []
     if not blocks:
         raise InputError(f"{path} holds no spectrum: no XYDATA or XYPOINTS")
     for number, block in enumerate(blocks, 1):
-        title = " ".join(block.get("TITLE", "").split())
-        place = f"{path}, block {number}" if len(blocks) > 1 else str(path)
+        title, axes = block.get("TITLE", ""), [[block.get(f"{a}UNITS", "")] for a in "XY"]
         try:
             x, y = _points(block)
-            sample = curves.curve(path, x, y, [block.get(f"{a}UNITS", "") for a in "XY"], options)
         except (ValueError, KeyError) as error:
             cause = f"it has no {error}" if isinstance(error, KeyError) else error
-            yield Sample(title, place).rejected(cause)
+            place = f"{path}, block {number}" if len(blocks) > 1 else str(path)
+            yield Sample(" ".join(title.split()), place).rejected(cause)
             continue
-        name = (title or f"{sample.id} {number}") if len(blocks) > 1 else sample.id
-        columns = {MEASURED_FILE: path.name, "title": title}
-        yield replace(
-            sample, id=name, place=place, smiles=block.get("$SMILES", ""), columns=columns
-        )
+        data_type, smiles = block.get("DATATYPE", ""), block.get("$SMILES", "")
+        found.append(curves.Curve(x, y, axes[0], axes[1], title, data_type, smiles))
+    if found:
+        yield from curves.samples(found, path, options)
 
 
 def _blocks(text: str) -> Iterator[dict[str, str]]:
     block: dict[str, str] = {}
-    for record in re.split(r"(?m)^\s*##", re.sub(r"\$\$.*|\x1a", "", text))[1:]:
+    for record in re.split(r"(?m)^\s*##", re.sub(r"\$\$.*|\x1a", "", text) + "\n##END=")[1:]:
         label, _, value = record.partition("=")
         label = re.sub(r"[\s\-/_]", "", label).upper()
         if label in ("TITLE", "END"):
-            yield from [block] * bool(block.keys() & {"XYDATA", "XYPOINTS"})
+            if block.keys() & {"XYDATA", "XYPOINTS"}:
+                yield block
             block = {}
         block[label] = value.strip()
-    yield from [block] * bool(block.keys() & {"XYDATA", "XYPOINTS"})
 
 
 def _points(block: dict[str, str]) -> tuple[np.ndarray, np.ndarray]:
@@ -86,6 +84,12 @@ def _points(block: dict[str, str]) -> tuple[np.ndarray, np.ndarray]:
 
 def decode(table: str) -> np.ndarray:
     """The ordinates of an (X++(Y..Y)) table. `?` is a mask."""
+    # E and D are also digits of the compressed forms. They mark exponents if all is then plain.
+    if not _PLAIN.sub("", table).strip(" \t\n,;"):
+        rows = [_PLAIN.findall(line) for line in table.splitlines() if line.strip()]
+        if all(len(row) > 1 for row in rows):
+            cells = " ".join(cell for row in rows for cell in row[1:]).lower()
+            return np.array(cells.replace("d", "e").replace("?", "nan").split(), float)
     values: list[float] = []
     kind, step = "value", 0.0
     for line in table.splitlines():

@@ -3,7 +3,9 @@
 import numpy as np
 
 from specml.spectra import Spectrum
+from specml.spectra.kinds import ABSORPTION, EMISSION, IR, RAMAN
 
+_DATA_TYPES = {ABSORPTION: "UV/VIS", EMISSION: "FLUORESCENCE", IR: "INFRARED", RAMAN: "RAMAN"}
 _X_UNITS = {"nm": "NANOMETERS", "µm": "MICROMETERS", "cm-1": "1/CM"}
 _Y_UNITS = {"epsilon": "MOLAR ABSORPTIVITY, L/(MOL*CM)", None: "ARBITRARY UNITS"}
 
@@ -12,16 +14,14 @@ def link_header(blocks: int) -> str:
     return _records({"TITLE": "specml", "JCAMP-DX": "4.24", "DATA TYPE": "LINK", "BLOCKS": blocks})
 
 
-def block(title: str, spectrum: Spectrum | None, notes: dict[str, str]) -> str:
-    """One spectrum. Without one, the block has only its notes, so that the row is not lost."""
+def block(title: str, spectrum: Spectrum, notes: dict[str, str]) -> str:
+    """One spectrum. If it is blank, the block has only its notes, so that the row is not lost."""
     labels: dict[str, object] = {"TITLE": title, "JCAMP-DX": "4.24"}
-    infrared = spectrum and spectrum.grid.points_in("nm").min() > 1000
-    labels["DATA TYPE"] = "INFRARED SPECTRUM" if infrared else "UV/VIS SPECTRUM"
+    labels["DATA TYPE"] = f"{_DATA_TYPES[spectrum.kind]} SPECTRUM"
     labels |= {"ORIGIN": "specml", "OWNER": "not stated"}
     labels |= {f"${name}": note for name, note in notes.items() if note}
-    if spectrum is None:
+    if not (known := ~np.isnan(spectrum.values)).any():
         return _records(labels | {"NPOINTS": 0, "END": ""})
-    known = ~np.isnan(spectrum.values)
     x, y = spectrum.grid.points[known], spectrum.values[known]
     labels |= {
         "XUNITS": _X_UNITS.get(spectrum.grid.unit, spectrum.grid.unit.upper()),

@@ -1,51 +1,91 @@
-"""Tables with a SMILES column."""
+"""Delimited text, workbooks and Parquet.
 
-import re
+`rows` finds a file's cells and what they hold. `exports` reads an instrument's columns of numbers.
+`cells` makes data frames of any other table, for `molecules`, `transitions` or `sites`.
+"""
+
+import logging
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from specml.data.sample import Sample
 from specml.errors import InputError, some
-from specml.files import lines, suffix
-from specml.io.formats import two_columns
+from specml.files import MAX_RECORD, lines, suffix, whole_text
+from specml.io.formats import almo
+from specml.io.formats.table import exports
+from specml.io.formats.table.rows import Sheet, sheets
+from specml.io.measured import curves
 from specml.io.options import ReadOptions
 
 if TYPE_CHECKING:
     import pandas as pd
 
-SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
+log = logging.getLogger(__name__)
+_PLAIN_TEXT = (".txt", ".dat", ".asc", ".dpt", ".prn", ".xy")  # which may hold anything
+SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".parquet", *_PLAIN_TEXT)
 
 
-def read(path: Path, options: ReadOptions) -> Iterator[Sample]:
-    from specml.io.formats.table.cells import chunks
-
-    if options.targets and is_export(path):
-        yield from two_columns.read(path, options)
+def read(path: Path, options: ReadOptions, joined: bool = False) -> Iterator[Sample]:
+    """A table that will be `joined` to structures needs none of its own."""
+    if suffix(path) in _PLAIN_TEXT and almo.holds_pairs(next(lines(path, "replace"), "")):
+        yield almo.read(path, whole_text(path, MAX_RECORD))
         return
-    for frame in chunks(path):
-        yield from from_frame(frame, options, path)
+    if suffix(path) == ".parquet":
+        from specml.io.formats.table.cells import parquet_frames
+
+        yield from _samples(parquet_frames(path), str(path), options, joined)
+        return
+    found = sheets(path, options)
+    spectra = [s for s in found if options.targets and exports.holds_curves(s)]
+    tables = [
+        s for s in found if s not in spectra and (s.has_header if joined else s.has_molecules)
+    ]
+    if not (tables or spectra):
+        tables = [max(found, key=lambda sheet: sheet.has_header)]
+        if suffix(path) in _PLAIN_TEXT and not joined:
+            raise InputError(
+                f"{path} has neither a smiles column nor a spectrum's two columns of numbers. "
+                "A bare list of SMILES needs the ending .smi"
+            )
+    if others := [sheet.name for sheet in found if sheet not in tables + spectra]:
+        log.warning(f"{path}: found no molecules or spectra in the sheets {some(others, 20)}")
+    for sheet in tables:
+        from specml.io.formats.table.cells import frames
+
+        yield from _samples(frames(sheet), sheet.place, options, joined)
+    if spectra:
+        yield from curves.samples([c for s in spectra for c in exports.read(s)], path, options)
 
 
-def is_export(path: Path) -> bool:
-    """Whether it is an instrument's two columns, and not a table of molecules."""
-    if suffix(path) not in (".csv", ".tsv"):
-        return False
-    head = "".join(islice(lines(path, "replace"), 300)).lower()
-    is_table = re.search(
-        r"smiles|(^|[,;\t|])\W*id\W*[,;\t|]|\A\W*(molecule|donor|acceptor)\W", head, re.M
-    )
-    return not is_table and two_columns.holds_curve(head)
+def is_table(path: Path, options: ReadOptions) -> bool:
+    """Whether it is a table of molecules or targets, and not an instrument's export or a note."""
+
+    def holds_table(sheet: Sheet) -> bool:
+        expected = sheet.has_header or suffix(path) not in _PLAIN_TEXT
+        return expected and not exports.holds_curves(sheet)
+
+    return suffix(path) == ".parquet" or any(map(holds_table, sheets(path, options)))
 
 
-def from_frame(
-    frame: "pd.DataFrame", options: ReadOptions, path: Path = Path("table")
+def from_frame(frame: "pd.DataFrame", options: ReadOptions) -> Iterator[Sample]:
+    return _samples(iter([frame.rename(columns=str)]), "table", options, joined=False)
+
+
+def _samples(
+    frames: Iterator["pd.DataFrame"], place: str, options: ReadOptions, joined: bool
 ) -> Iterator[Sample]:
-    from specml.io.formats.table import molecules
+    import pandas as pd
 
-    frame = frame.rename(columns=str)
-    if not molecules.smiles_column(frame, path):
-        found = some([name for name in frame if name.isprintable()])
-        raise InputError(f"{path} has no column named smiles, only {found}")
-    return molecules.samples(frame, path, options)
+    from specml.io.formats.table import molecules, sites, transitions
+
+    if (first := next(frames, None)) is None:
+        raise InputError(f"{place} has a header but no rows, so it holds no molecules")
+    if joined and transitions.holds_sticks(first):
+        yield from transitions.samples(pd.concat([first, *frames]), place, options)
+    elif joined and sites.holds_sites(first):
+        yield from sites.samples(pd.concat([first, *frames]), place)
+    else:
+        for frame in chain([first], frames):
+            yield from molecules.samples(frame, place, options, joined)

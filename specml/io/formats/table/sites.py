@@ -1,7 +1,6 @@
 """Long tables for periodic boxes: a row for each water, or for each pair of waters."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -20,7 +19,7 @@ def holds_sites(frame: pd.DataFrame) -> bool:
     return counted or {"donor", "acceptor"} <= names.keys()
 
 
-def samples(frame: pd.DataFrame, path: Path) -> Iterator[Sample]:
+def samples(frame: pd.DataFrame, place: str) -> Iterator[Sample]:
     frame = frame.rename(columns=plain)
     if "molecule" in frame:
         indices, columns = ["molecule"], [name for name in frame if name not in _NOT_VALUES]
@@ -30,7 +29,7 @@ def samples(frame: pd.DataFrame, path: Path) -> Iterator[Sample]:
             [name for name in frame if name in _MILLIHARTREE][:1],
         )
     if not columns:
-        raise InputError(f"{path} has no values: pairs need energy_hartree or energy_mhartree")
+        raise InputError(f"{place} has no values: pairs need energy_hartree or energy_mhartree")
     values, faults = numbers(frame[indices + columns])
     counts = values[:, : len(indices)]
     for row in np.flatnonzero(~((counts >= 1) & (counts % 1 == 0)).all(1)):
@@ -40,7 +39,7 @@ def samples(frame: pd.DataFrame, path: Path) -> Iterator[Sample]:
     keys = frame.get("id", frame.get("name", pd.Series("", frame.index)))
     for name, rows in keys.groupby(keys, sort=False).indices.items():
         bad = [row for row in rows if row in faults]
-        found = Sample(text(name), f"{path}, row {frame.index[(bad or rows)[0]]}")
+        found = Sample(text(name), f"{place}, row {frame.index[(bad or rows)[0]]}")
         own = values[rows][np.argsort(values[rows, 0], kind="stable")]
         if bad:
             yield found.failed(faults[bad[0]])
