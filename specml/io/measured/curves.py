@@ -49,8 +49,9 @@ def samples(curves: Sequence[Curve], path: Path, options: ReadOptions) -> list[S
         if len(curves) > 1:
             place = f"{path}, spectrum {number}"
             sample = replace(sample, id=title or f"{stem} {number}", place=place)
+        notes: list[str] = []
         try:
-            spectrum = _spectrum(curve, stem, options, notes := [])
+            spectrum = _spectrum(curve, stem, options, notes)
             found.append(replace(sample, spectra=(spectrum,), notes=tuple(notes)))
         except InputError as error:
             found.append(Sample(sample.id, sample.place).rejected(error))

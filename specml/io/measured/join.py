@@ -46,8 +46,8 @@ def join_curves(rows: list[Sample], curves: list[Sample]) -> list[Sample]:
         for index in indices if not row.error else ():
             for name in filter(None, files or own_names):
                 found = index.get(_key(name), [])
-                # One file may hold the spectra of many rows.
-                found = [c for c in found if _key(c.id) in map(_key, own_names)] or found
+                if files:  # one file may hold the spectra of many rows
+                    found = [c for c in found if _key(c.id) in map(_key, own_names)] or found
                 for kind in dict.fromkeys(spectra[curve].kind for curve in found):
                     if not row.of_kind(kind):
                         by_kind.setdefault(kind, [c for c in found if spectra[c].kind == kind])

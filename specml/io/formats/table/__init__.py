@@ -38,17 +38,18 @@ def read(path: Path, options: ReadOptions, joined: bool = False) -> Iterator[Sam
         yield from _samples(parquet_frames(path), str(path), options, joined)
         return
     found = sheets(path, options)
-    spectra = [s for s in found if options.targets and exports.holds_curves(s)]
+    expected = suffix(path) in _PLAIN_TEXT and not joined
+    spectra = [s for s in found if options.targets and exports.holds_curves(s, expected)]
     tables = [
         s for s in found if s not in spectra and (s.has_header if joined else s.has_molecules)
     ]
+    if expected and not (spectra or (tables and found[0].is_regular)):
+        raise InputError(
+            f"{path} is neither a table with a smiles column nor two columns of numbers. "
+            "A bare list of SMILES needs the ending .smi"
+        )
     if not (tables or spectra):
         tables = [max(found, key=lambda sheet: sheet.has_header)]
-        if suffix(path) in _PLAIN_TEXT and not joined:
-            raise InputError(
-                f"{path} has neither a smiles column nor a spectrum's two columns of numbers. "
-                "A bare list of SMILES needs the ending .smi"
-            )
     if others := [sheet.name for sheet in found if sheet not in tables + spectra]:
         log.warning(f"{path}: found no molecules or spectra in the sheets {some(others, 20)}")
     for sheet in tables:
@@ -63,7 +64,7 @@ def is_table(path: Path, options: ReadOptions) -> bool:
     """Whether it is a table of molecules or targets, and not an instrument's export or a note."""
 
     def holds_table(sheet: Sheet) -> bool:
-        expected = sheet.has_header or suffix(path) not in _PLAIN_TEXT
+        expected = (sheet.has_header and sheet.is_regular) or suffix(path) not in _PLAIN_TEXT
         return expected and not exports.holds_curves(sheet)
 
     return suffix(path) == ".parquet" or any(map(holds_table, sheets(path, options)))

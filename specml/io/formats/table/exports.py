@@ -9,7 +9,6 @@ from itertools import groupby, pairwise, zip_longest
 import numpy as np
 
 from specml.errors import InputError
-from specml.files import MAX_RECORD, too_large
 from specml.io.formats.table.rows import KEYS, Row, Sheet, is_number
 from specml.io.measured import headings
 from specml.io.measured.curves import Curve
@@ -18,6 +17,7 @@ from specml.spectra.units import find_unit
 
 log = logging.getLogger(__name__)
 FEWEST = 5  # points
+MAX_CELLS = 5_000_000
 _SETTINGS = {  # lines above the numbers, such as "YUNITS ABSORBANCE"
     "x": r"x.?(units?|axis|mode|label)",
     "y": r"y.?(units?|axis|mode|label)|(data|photometric|measur\w+|ordinate).?(mode|type)",
@@ -40,8 +40,11 @@ class _Block:
         return np.array([[*map(_number, c), *[np.nan] * (width - len(c))] for _, c in self.rows])
 
 
-def holds_curves(sheet: Sheet) -> bool:
-    """Whether some of its first rows are numbers along an axis, under no header of a table."""
+def holds_curves(sheet: Sheet, expected: bool = False) -> bool:
+    """Whether some of its first rows are numbers along an axis, under no header of a table.
+
+    Where a spectrum is `expected`, numbers are enough, so that what is wrong with them is said.
+    """
     runs = _runs(sheet.head) if not sheet.has_molecules else []
     block = next((run for run in runs if len(run.rows) >= FEWEST), None)
     if not block:
@@ -51,7 +54,7 @@ def holds_curves(sheet: Sheet) -> bool:
     if (KEYS - {"energy"}) & {cell.lower() for cell in header} or (label and label[1]):
         long = not is_number(block.rows[0][1][0])  # each row starts with its spectrum's name
         return long and headings.named(headings.SCALES, header) not in (None, "intensity")
-    return bool(_axes(block.values(), _heading_row(block)))
+    return expected or bool(_axes(block.values(), _heading_row(block)))
 
 
 def read(sheet: Sheet) -> list[Curve]:
@@ -113,16 +116,17 @@ def _blocks(sheet: Sheet) -> list[_Block]:
     rows, size = [], 0
     for row in sheet.rows:
         rows.append(row)
-        if (size := size + 24 * len(row[1]) + sum(map(len, row[1]))) > 2 * MAX_RECORD:
-            raise too_large(sheet.place, MAX_RECORD)
+        if (size := size + max(len(row[1]), 5)) > MAX_CELLS:  # a row costs as much as five
+            limit = f"{MAX_CELLS // 5:,} rows or {MAX_CELLS:,} cells"
+            raise InputError(f"{sheet.place} unpacks to more than the limit of {limit}")
     blocks: list[_Block] = []
     for run in _runs(rows):
         before = blocks[-1].rows[-2:] if blocks else []
         steps = np.diff([_number(cells[0]) for _, cells in [*before, run.rows[0]]])
         if len(steps) == 2 and steps[0] and 0 < steps[1] / steps[0] < 3.5:
             if len(run.above) == 1 and any(map(is_number, run.above[0][1:2])):
-                row, cell = before[-1][0] + 1, run.above[0][0]
-                raise InputError(f"{sheet.place}, row {row}: {cell!r} is not a number")
+                number, cell = before[-1][0] + 1, run.above[0][0]
+                raise InputError(f"{sheet.place}, row {number}: {cell!r} is not a number")
             blocks[-1].rows += run.rows
         else:
             blocks.append(run)
@@ -231,7 +235,7 @@ def _pieces(
     def word(n: int) -> str:
         return next((cell for cell in rows[n][1] if cell and not is_number(cell)), "")
 
-    turns = np.flatnonzero(np.diff(x) * np.sign(np.median(np.diff(x))) < 0) + 1
+    turns = (np.flatnonzero(np.diff(x) * np.sign(np.median(np.diff(x))) < 0) + 1).tolist()
     for n in turns:
         gap = rows[n][0] - rows[n - 1][0] > rows[1][0] - rows[0][0]
         if not (x[n] == x[0] or gap or word(n) != word(n - 1)):

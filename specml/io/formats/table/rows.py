@@ -35,6 +35,12 @@ class Sheet:
         self.header = max(range(len(scores)), key=lambda n: (filled[n] >= wide, scores[n]))
         self.has_molecules, self.has_header = scores[self.header][0], any(scores[self.header])
 
+    @property
+    def is_regular(self) -> bool:
+        """Whether rows as wide as the header follow it, as they do not in prose."""
+        header, *body = (len(cells) for _, cells in self.head[self.header :])
+        return 3 * body.count(header) > len(body)
+
 
 def sheets(path: Path, options: ReadOptions) -> list[Sheet]:
     if files.suffix(path) in (".xlsx", ".xlsm"):
