@@ -6,7 +6,8 @@ import numpy as np
 from rdkit import Chem, rdBase
 from rdkit.Chem import rdCIPLabeler, rdDistGeom, rdForceFieldHelpers
 
-from specml.data.chemistry import parse_smiles
+from specml.data.perception import check_geometry
+from specml.data.smiles import atom_table, standard_molecule
 from specml.errors import InputError
 
 SEED = 7
@@ -22,7 +23,8 @@ def embed(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Atomic numbers [atoms] and positions in Å [atoms, 3] of the lowest of several conformers."""
     with rdBase.BlockLogs():
-        canonical = Chem.MolFromSmiles(Chem.MolToSmiles(_with_e_double_bonds(parse_smiles(smiles))))
+        molecule = _with_e_double_bonds(standard_molecule(smiles))
+        canonical = Chem.MolFromSmiles(Chem.MolToSmiles(molecule))
         parts = Chem.GetMolFrags(Chem.AddHs(canonical), asMols=True)
         positions = [_lowest_conformer(part, conformers, force_field) for part in parts]
     for previous, part in pairwise(positions):
@@ -75,7 +77,16 @@ def _lowest_conformer(molecule: Chem.Mol, count: int, force_field: str) -> np.nd
     # MMFF94s keeps amide and aniline nitrogens flat, as they are on average.
     mmff = force_field == "mmff"
     results = mmff and rdForceFieldHelpers.MMFFOptimizeMoleculeConfs(molecule, 1, 500, "MMFF94s")
-    if not results or results[0][0] < 0:
+    if not results or results[0][0] < 0 or not _is_possible(molecule):
         results = rdForceFieldHelpers.UFFOptimizeMoleculeConfs(molecule, 1, 500)
     lowest = np.argmin([round(energy, 3) for _, energy in results])
     return molecule.GetConformers()[int(lowest)].GetPositions()
+
+
+def _is_possible(molecule: Chem.Mol) -> bool:
+    """MMFF mistypes a few molecules without saying so: it gives CO2 bonds of 1.40 Å."""
+    try:
+        check_geometry(atom_table(molecule)[0], molecule.GetConformers()[0].GetPositions())
+    except InputError:
+        return False
+    return True

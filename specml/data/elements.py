@@ -10,6 +10,11 @@ SYMBOLS = (  # noqa: SIM905
     "Es Fm Md No Lr Rf Db Sg Bh Hs Mt Ds Rg Cn Nh Fl Mc Lv Ts Og"
 ).split()
 
+ALKALI = frozenset([3, 11, 19, 37, 55, 87])
+ALKALINE_EARTH = frozenset([12, 20, 38, 56, 88])
+_NON_METALS = "X H He B C N O F Ne Si P S Cl Ar Ge As Se Br Kr Sb Te I Xe At Rn"
+METALS = frozenset(z for z, symbol in enumerate(SYMBOLS) if symbol not in _NON_METALS.split())
+
 # From each of these atomic numbers on, the core holds this many electrons.
 _CORES = {0: 0, 3: 2, 11: 10, 19: 18, 31: 28, 37: 36, 49: 46, 55: 54, 72: 68, 81: 78, 87: 86}
 

@@ -37,11 +37,12 @@ class Facts:
     heavy_atoms: int
     fragments: int
     radical: bool
+    environments: str = ""  # as in `environments.describe`; empty for a periodic box
+    conjugation: int = 0  # atoms in the largest conjugated system
 
     @property
     def connectivity(self) -> str:
-        """The skeleton as a SMILES that implies no further hydrogens."""
-        return re.sub(r"\[(\w+)]|([A-Z][a-z]?)", r"[\1\2]", self.skeleton)
+        return bracketed(self.skeleton)
 
     @property
     def formula(self) -> Counter[str]:
@@ -59,6 +60,7 @@ class Sample:
     smiles: str = ""
     numbers: np.ndarray | None = None  # [atoms]
     positions: np.ndarray | None = None  # [atoms, 3], Å
+    isotopes: np.ndarray | None = None  # [atoms], mass numbers or 0, until the SMILES has them
     cell: np.ndarray | None = None  # [3, 3], Å, if periodic
     charge: int = 0
     solvent: str = ""
@@ -135,6 +137,11 @@ class Sample:
         return {name: text for name, text in fields.items() if text} | self.columns
 
     @property
+    def may_be_salt(self) -> bool:
+        """Whether its SMILES has several fragments, or a metal that may be drawn with a bond."""
+        return bool(re.search(r"\.|\[(Li|Na|K|Rb|Cs|Mg|Ca|Sr|Ba)", self.smiles))
+
+    @property
     def generated(self) -> bool:
         """Whether the coordinates are those that `with_geometry` made, and not the user's."""
         return self.positions is not None and self.columns.get("geometry") == FORCE_FIELD
@@ -151,7 +158,7 @@ class Sample:
 
     def as_typed(self) -> "Sample":
         """The sample as if only its SMILES had been given."""
-        return replace(self, numbers=None, positions=None, density=None, features={})
+        return replace(self, numbers=None, positions=None, isotopes=None, density=None, features={})
 
     def failed(self, cause: object) -> "Sample":
         return replace(self, error=self.error or str(cause))
@@ -176,6 +183,11 @@ class Sample:
             counted = states.strengths >= (BRIGHT if name == "optical_gap" else 0)
             hartree = float(states.positions[counted].min()) if counted.any() else math.nan
         return hartree * EV_PER_HARTREE
+
+
+def bracketed(skeleton: str) -> str:
+    """The skeleton as a SMILES that implies no further hydrogens."""
+    return re.sub(r"\[(\w+)]|([A-Z][a-z]?)", r"[\1\2]", skeleton)
 
 
 def plain(name: str) -> str:

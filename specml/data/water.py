@@ -63,6 +63,13 @@ def only_water(sample: Sample) -> Sample:
     )
 
 
+def tetrahedral_order(vectors: np.ndarray) -> np.ndarray:
+    """Errington and Debenedetti's q from [waters, 4, 3]: 1 in perfect ice, and 0 in a gas."""
+    units = vectors / np.linalg.norm(vectors, axis=2, keepdims=True).clip(min=1e-6)
+    i, j = np.triu_indices(4, 1)
+    return 1 - 3 / 8 * ((np.einsum("wpx,wpx->wp", units[:, i], units[:, j]) + 1 / 3) ** 2).sum(1)
+
+
 def _formula(numbers: np.ndarray) -> str:
     return "".join(f"{SYMBOLS[z]}{n}" for z, n in enumerate(np.bincount(numbers)) if n)
 

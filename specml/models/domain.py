@@ -1,41 +1,86 @@
 """The molecules that a model has grounds to speak about."""
 
+from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from specml.data.elements import SYMBOLS
-from specml.data.sample import Sample
+from specml.data.elements import METALS, SYMBOLS
+from specml.data.environments import element_of, in_words, paths
+from specml.data.sample import Facts, Sample
+from specml.errors import some
+
+HANDFUL = 7  # what no more training molecules than this have is outside the domain
+BUDGET = 0.015  # the share of new molecules, of the training kind, that each check may flag
+USUAL = 0.1  # the share of complexes or mixtures from which a model is one for them
 
 
 class Domain(BaseModel):
     model_config = ConfigDict(extra="forbid")
-    elements: list[int]
+    elements: list[int]  # every one that was seen: any other is an error
     heavy_atoms: tuple[int, int]
     charges: list[int]
     radicals: bool
     fragments: int
+    conjugation: tuple[int, int] | None = None  # atoms in the largest conjugated system
+    environments: tuple[str, ...] = ()  # the common paths of one atom, then of two and of three
+    metals: list[int] = []  # whose complexes are in the domain
     uncertainty: float | None = None  # a spectrum's relative deviation, past all but a few in val
     traits: dict[str, float] = {}  # the least share of each, if the model keeps to one family
     novelty: float | None = None  # how unlike the training molecules all but a few in val are
 
     @classmethod
     def of(cls, samples: Sequence[Sample]) -> "Domain":
-        facts = [sample.known for sample in samples]
+        """Each molecule counts once, however many rows or sources it is in."""
+        molecules = {(sample.known.skeleton, sample.charge): sample.known for sample in samples}
+        facts = [_with_environments(fact) for fact in molecules.values()]
+        elements = sorted({number for fact in facts for number in fact.elements})
+        described = [fact for fact in facts if fact.environments]
+        complexes = np.mean([not METALS.isdisjoint(fact.elements) for fact in facts])
         sizes = [fact.heavy_atoms for fact in facts]
+        charges = [{charge} for _, charge in molecules]
         return cls(
-            elements=sorted({number for fact in facts for number in fact.elements}),
-            heavy_atoms=(min(sizes), max(sizes)),
-            charges=sorted({sample.charge for sample in samples}),
+            elements=elements,
+            heavy_atoms=(min(filter(None, sizes), default=0), _usual_range(sizes)[1]),
+            charges=sorted(_common(charges) or set.union(*charges)),
             radicals=sum(fact.radical for fact in facts) > 0.01 * len(facts),  # not a stray few
-            fragments=max(fact.fragments for fact in facts),
+            fragments=np.quantile([fact.fragments for fact in facts], 1 - USUAL, method="higher"),
+            conjugation=_usual_range([f.conjugation for f in described]) if described else None,
+            environments=_common_paths(described) if described else (),
+            metals=sorted(METALS.intersection(elements)) if complexes >= USUAL else [],
+        )
+
+    def including(self, parent: "Domain") -> "Domain":
+        """With all that the model's parent knew. One from an old file lists no environments."""
+
+        def span(*ranges: tuple[int, int] | None) -> tuple[int, int] | None:
+            ends = [end for each in ranges for end in each or ()]
+            return (min(ends), max(ends)) if all(ranges) else None
+
+        lists = ("elements", "charges", "metals")
+        update = {name: sorted({*getattr(self, name), *getattr(parent, name)}) for name in lists}
+        known = zip(self.environments, parent.environments, strict=False)
+        return self.model_copy(
+            update=update
+            | {
+                "heavy_atoms": span(self.heavy_atoms, parent.heavy_atoms),
+                "conjugation": span(self.conjugation, parent.conjugation),
+                "radicals": self.radicals or parent.radicals,
+                "fragments": max(self.fragments, parent.fragments),
+                "environments": tuple(" ".join(sorted({*f"{a} {b}".split()})) for a, b in known),
+            }
         )
 
     def __str__(self) -> str:
-        return (
-            f"{_symbols(self.elements)}; {self.heavy_atoms[0]} to {self.heavy_atoms[1]} heavy atoms"
-        )
+        kinds = self.environments[0].split() if self.environments else ()
+        common = {1, *map(element_of, kinds)} if kinds else set(self.elements)
+        listed = [z for z in self.elements if z in common and (z not in METALS or z in self.metals)]
+        return f"{_symbols(listed)}; {self.heavy_atoms[0]} to {self.heavy_atoms[1]} heavy atoms"
 
     def admit(self, sample: Sample, most_atoms: float = np.inf) -> Sample:
         """The sample, failed if nothing at all can be said about it."""
@@ -52,25 +97,42 @@ class Domain(BaseModel):
 
     def doubts(self, sample: Sample, uncertainty: float = 0.0, novelty: float = 0.0) -> list[str]:
         """The reasons why a prediction is out of the domain."""
-        facts, (fewest, most) = sample.known, self.heavy_atoms
-        spread = f"±{uncertainty:.0%}" if uncertainty < 1 else "over ±100%"
-        reasons = {
-            f"size: {facts.heavy_atoms} heavy atoms, but trained on {fewest} to {most}": (
-                not fewest <= facts.heavy_atoms <= most
-            ),
-            f"charge {sample.charge:+}, but trained on {', '.join(map(str, self.charges))}": (
-                sample.charge not in self.charges
-            ),
-            "a radical (or hydrogens or a charge are missing), but trained on closed shells": (
-                facts.radical and not self.radicals
-            ),
-            f"{facts.fragments} separate fragments, but trained on at most {self.fragments}": (
-                facts.fragments > self.fragments
-            ),
-            f"unusually uncertain: {spread}": uncertainty > (self.uncertainty or 1e9),
-            "unfamiliar chemistry": novelty > (self.novelty or np.inf),
-        }
-        return [reason for reason, applies in reasons.items() if applies]
+        facts, (fewest, most), reasons = _with_environments(sample.known), self.heavy_atoms, []
+        if metals := sorted(METALS.intersection(facts.elements).difference(self.metals)):
+            reasons.append(f"a metal compound ({_symbols(metals)}), but trained on organic ones")
+        if not fewest <= facts.heavy_atoms <= most:
+            reasons.append(
+                f"size: {facts.heavy_atoms} heavy atoms, but the domain has {fewest} to {most}"
+            )
+        if self.conjugation and not self.conjugation[0] <= facts.conjugation <= self.conjugation[1]:
+            reasons.append(
+                f"{facts.conjugation} atoms in its largest conjugated system, "
+                "but the domain has {} to {}".format(*self.conjugation)
+            )
+        if sample.charge not in self.charges:
+            known = ", ".join(map(str, self.charges))
+            reasons.append(f"charge {sample.charge:+}, but trained on {known}")
+        if facts.radical and not (self.radicals or metals):
+            reasons.append(
+                "a radical (or hydrogens or a charge are missing), but trained on closed shells"
+            )
+        if facts.fragments > self.fragments:
+            reasons.append(
+                f"a mixture of {facts.fragments} fragments, but trained on at most {self.fragments}"
+            )
+        if rare := [] if metals else self.rare_environments(facts):
+            reasons.append(f"few or no training molecules have {some(rare, 3)}")
+        if uncertainty > (self.uncertainty or np.inf):
+            spread = f"±{uncertainty:.0%}" if uncertainty < 1 else "over ±100%"
+            reasons.append(f"unusually uncertain: {spread}")
+        if novelty > (self.novelty or np.inf):
+            reasons.append("unfamiliar chemistry")
+        return reasons
+
+    def rare_environments(self, facts: Facts) -> list[str]:
+        """Only the shortest: a rare atom makes each of its bonds rare."""
+        rare = {p for each in facts.environments.split() for p in _rare(each, self.environments)}
+        return [in_words(path) for length, path in sorted(rare) if length == min(rare)[0]]
 
     def strangeness(self, traits: dict[str, float]) -> list[str]:
         """The ways in which a molecule is not of the model's family."""
@@ -81,6 +143,55 @@ class Domain(BaseModel):
             for name, share in traits.items()
             if share < self.traits.get(name, np.inf) - 1e-6
         ]
+
+
+def _with_environments(facts: Facts) -> Facts:
+    """A data set of an earlier format did not store them. Without RDKit it goes without."""
+    if not facts.environments and facts.skeleton and not facts.skeleton.startswith("box"):
+        with suppress(ImportError):
+            from specml.data.chemistry import environments_of
+
+            environments, conjugation = environments_of(facts.connectivity)
+            return replace(facts, environments=environments, conjugation=conjugation)
+    return facts
+
+
+def _usual_range(sizes: list[int]) -> tuple[int, int]:
+    """Without the few at either end."""
+    ordered, few = sorted(sizes), min(HANDFUL, int(len(sizes) * BUDGET / 3))
+    return ordered[few], ordered[-1 - few]
+
+
+def _common(molecules: list[set[Any]]) -> set[Any] | None:
+    """What more than a handful of molecules have, or None if the data is too varied to tell.
+
+    A molecule that is left out shows how a new one would fare. The handful shrinks, down to none,
+    until few enough of those are flagged.
+    """
+    counts = Counter(item for molecule in molecules for item in molecule)
+    rarest = np.array([min(map(counts.__getitem__, m), default=np.inf) for m in molecules])
+    for few in range(HANDFUL, -1, -1):
+        if (rarest - 1 <= few).sum() + 1 <= BUDGET * len(molecules):
+            return {item for item, count in counts.items() if count > few}
+    return None
+
+
+def _common_paths(facts: list[Facts]) -> tuple[str, ...]:
+    """For as many lengths as the data can judge, and always for single atoms."""
+    known: list[str] = []
+    for length in range(3):
+        found = [{p for each in f.environments.split() for p in paths(each)[length]} for f in facts]
+        common = _common(found)
+        if common is None and known:
+            break
+        known.append(" ".join(sorted(set.union(*found) if common is None else common)))
+    return tuple(known)
+
+
+@lru_cache(2**14)
+def _rare(environment: str, known: tuple[str, ...]) -> list[tuple[int, str]]:
+    lengths = enumerate(zip(paths(environment), known, strict=False))
+    return [(n, p) for n, (own, common) in lengths for p in own if f" {p} " not in f" {common} "]
 
 
 def _symbols(numbers: list[int]) -> str:

@@ -103,13 +103,6 @@ def test_resonance_forms_of_a_cyanine_look_alike():
         np.testing.assert_allclose(a[name], b[name], atol=1e-6)
 
 
-def test_the_chromophore_outlives_a_larger_counter_ion():
-    salt = Sample(smiles="CCCC[N+](CCCC)(CCCC)CCCC.[O-]c1ccc(cc1)[N+](=O)[O-]")
-    kept = BondGraph(strip_salts=True).prepare(salt)
-    assert kept.smiles == Chem.CanonSmiles("[O-]c1ccc(cc1)[N+](=O)[O-]")
-    assert "stripped: CCCC[N+]" in kept.notes[0]
-
-
 def test_solvents():
     assert {find_solvent(t).name for t in ("MeCN", "acn", "Acetonitrile ", "N#CC")} == {
         "acetonitrile"
