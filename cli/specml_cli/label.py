@@ -25,6 +25,7 @@ from specml_cli import options
     show_default=True,
     help="Excitations with PySCF, or delocalisation energies of water with CP2K.",
 )
+@options.columns
 @options.cell
 @click.option("--ground-state", is_flag=True, help="Stop before the excitations.")
 @click.option("--functional", default="lda,pz", show_default=True, help="Any that PySCF knows.")

@@ -90,7 +90,6 @@ def _calculate(sample: Sample, method: Method) -> Sample:
     return replace(
         sample,
         level=str(method),
-        solvent=method.solvent or sample.solvent,
         columns=sample.columns | {"homo": f"{homo:.6f}", "lumo": f"{lumo:.6f}"},
         spectra=(sticks,) if sticks else (),
         orbital_energies=levels[levels <= max(homo + MAX_EXCITATION, lumo)].astype(np.float32),

@@ -11,6 +11,9 @@ from specml.data.dataset import Dataset
 from specml.data.sample import Sample
 from specml.errors import InputError
 
+# Rows that differ only in these share one calculation.
+_OWN = ("id", "place", "split", "fold", "smiles", "solvent")
+
 
 class Journal:
     """A folder beside the output, with a small data set file for each finished calculation."""
@@ -54,7 +57,7 @@ class Journal:
             return sample.failed(sample.error or failures[self.path(sample)])
         if not (found := self.read(sample)):
             raise InputError(f"cannot read {self.path(sample)}: run the command again to resume")
-        own = {name: getattr(sample, name) for name in ("id", "place", "split", "fold")}
+        own = {name: getattr(sample, name) for name in _OWN}
         computed = {k: v for k, v in found.columns.items() if k in ("homo", "lumo", "geometry")}
         return replace(found, **own, columns=sample.columns | computed)
 

@@ -2,7 +2,7 @@
 
 import logging
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from specml.data import store
+from specml.data.chemistry import standardise
 from specml.data.dataset import Dataset
 from specml.data.sample import Sample
 from specml.errors import InputError, require, some, unknown
@@ -41,13 +42,16 @@ def label(
     workers: int | None = None,
     scheduler: str | None = None,
     overwrite: bool = False,
+    smiles_column: str | None = None,
+    solvent_column: str | None = None,
+    sheet: str | None = None,
 ) -> Dataset:
     """Compute references for any structures, and write them to the data set `out`.
 
     Calling it again resumes: finished molecules are kept, and failed ones are tried again.
     `method` is `tddft`, with PySCF, or `almo-eda`, with CP2K, for boxes of water.
     `charge` and `cell` are for structures that state none. `scheduler` is the address of a Dask
-    cluster.
+    cluster. `smiles_column`, `solvent_column` and `sheet` are as for `specml.read`.
     """
     theory: Method | AlmoEda
     calculate: Callable[[Sample], Sample]
@@ -69,11 +73,8 @@ def label(
     out = Path(out)
     if out.suffix.lower() not in DATASETS:
         raise InputError(f"cannot write {out}: a data set's name must end in .h5")
-    samples = [replace(s, density=None, features={}) for s in stream(inputs, charge or 0, cell)]
-    if not solvent and any(sample.solvent for sample in samples):
-        log.warning(
-            "The solvent column is not used: these are in vacuum unless --solvent is given."
-        )
+    columns = {"smiles_column": smiles_column, "solvent_column": solvent_column, "sheet": sheet}
+    samples = _standardised(stream(inputs, charge or 0, cell, **columns), solvent)
     journal = Journal(out, str(theory), theory.conformers)
     if out.exists() and not overwrite:
         journal.adopt(samples)
@@ -95,6 +96,20 @@ def label(
             f"{len(data.rejected)} failed, and are recorded with their reasons:\n  {causes}"
         )
     return data
+
+
+def _standardised(structures: Iterable[Sample], solvent: str) -> list[Sample]:
+    """The samples as they will be computed. Warns of what differs from the input."""
+    samples = [replace(standardise(s), density=None, features={}) for s in structures]
+    if notes := [f"{s.where}: {note}" for s in samples if not s.error for note in s.notes]:
+        log.warning(some(notes, 10, "\n"))
+    if solvent:
+        return [replace(sample, solvent=solvent) for sample in samples]
+    if any(sample.solvent for sample in samples):
+        log.warning(
+            "The solvent column is not used: these are in vacuum unless --solvent is given."
+        )
+    return samples
 
 
 def _execute(

@@ -86,7 +86,7 @@ def test_excitations_feel_the_solvents_own_refractive_index():
 
 
 def test_the_level_names_the_solvent_that_was_used():
-    names = [Method(solvent=text).continuum.name for text in ("c1ccccc1", "C1CCCCC1", "H2O", "2.4")]
+    names = [Method(solvent=text).continuum.name for text in ("c1ccccc1", "C1CCCCC1", "PBS", "2.4")]
     assert names == ["benzene", "cyclohexane", "water", "2.4"]
     assert str(Method(solvent="H2O")) == str(Method(solvent="Water"))
     with pytest.raises(InputError, match="unknown solvent"):

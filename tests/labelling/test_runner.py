@@ -57,6 +57,25 @@ def test_failures_are_recorded_and_the_rest_go_on(cli, file):
     assert data[0].density and data[0].scalar("homo_lumo_gap") > 5
 
 
+def test_a_salt_is_labelled_as_its_parent(tmp_path, mocked, caplog):
+    data = specml.label(["CCN.Cl", "CCO.O", "[Na+].[Cl-]"], tmp_path / "a.h5", workers=1)
+    assert mocked == ["CCN", "CCO"] == [sample.smiles for sample in data]
+    assert len(data.rejected) == 1 and "stripped" in caplog.text
+
+
+def test_an_impossible_geometry_is_not_computed(cli, file, mocked):
+    source = file("a.xyz", "3\n\nC 0 0 0\nO 0 0 0.62\nO 0 0 -0.62\n")
+    result = cli("label", source, "-o", "a.h5", status=1)
+    assert "0.62 Å" in result.output and not mocked
+
+
+def test_rows_of_one_molecule_share_a_calculation(cli, file, mocked):
+    source = file("a.csv", "smiles,product,medium\nCC=O,CCO,water\nCC=O,CCO,hexane\n")
+    cli("label", source, "-o", "a.h5", "--smiles-column", "product", "--solvent-column", "medium")
+    assert mocked == ["CCO"]
+    assert [sample.solvent for sample in specml.read("a.h5")] == ["water", "hexane"]
+
+
 def test_an_output_is_extended_but_never_lost(tmp_path, computed):
     out = tmp_path / "a.h5"
     specml.label(["O"], out)
