@@ -74,12 +74,13 @@ DIPS = 1 - 0.7 * sum(np.exp(-(((CM - centre) / 15) ** 2)) for centre in (750, 17
         (columns(CM, 0.5 * DIPS), "--quantity"),
         (columns(CM, DIPS * (0.1 + 0.8 * (CM / 4000) ** 3)), "--quantity"),
         (columns(NM, np.r_[130, -20, 112, 95 * 10 ** -A[3:]]), "--quantity"),
+        (columns(NM, 10 ** -(3 * np.linspace(1, 0, len(NM)))), "--quantity"),
         (f"nm,%T\n{columns(NM, 10**-A)}", "--quantity"),
         (f"nm,Intensity\n{columns(NM, A)}", "--kind"),
         (f"Excitation (nm),Fluorescence intensity\n{columns(NM, A)}", "--kind"),
         (columns(NM / 100, A), "--unit"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_doubt_is_a_question(file, text, option):
     with pytest.raises(InputError, match=option):
@@ -142,6 +143,11 @@ def test_a_letter_among_names_is_a_name(file):
     data = specml.read(file("a.csv", f"nm,A,G,T\n{columns(NM, A, A, B)}"))
     assert data[2].id == "T"
     np.testing.assert_allclose(data[2].spectrum.values, B)
+
+
+def test_a_mistyped_first_position_is_named(file):
+    with pytest.raises(InputError, match="row 2: '22o' is not a number"):
+        specml.read(file("a.csv", f"nm,Abs\n22o,0.1\n{columns(NM, A)}"))
 
 
 def test_a_repeated_heading_does_not_end_a_spectrum(file):

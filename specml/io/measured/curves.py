@@ -78,7 +78,7 @@ def _spectrum(curve: Curve, stem: str, options: ReadOptions, notes: list[str]) -
     elif scale == "intensity" and not kind:
         raise InputError("an intensity may be absorption, emission or Raman: say which with --kind")
     else:
-        quantity, y = _absorption(y, scale, curve, notes)
+        quantity, y = _absorption(y, scale, curve, unit, notes)
     if not np.nansum(y.clip(min=0)) > 0:
         raise InputError("the spectrum is saturated or nowhere above zero")
     if below := (y < 0).sum():
@@ -122,7 +122,7 @@ def _unit_by_range(x: np.ndarray, curve: Curve, kind: str | None, notes: list[st
 
 
 def _absorption(
-    y: np.ndarray, scale: str | None, curve: Curve, notes: list[str]
+    y: np.ndarray, scale: str | None, curve: Curve, unit: str, notes: list[str]
 ) -> tuple[str, np.ndarray]:
     """The quantity and its values. Only true absorbance can be saturated."""
     if scale in ("reflectance", "interferogram", "single beam"):
@@ -143,7 +143,7 @@ def _absorption(
     smooth = _running_median(known, 7) if len(known) > 50 else known  # without spikes
     top = smooth.max()
     if scale is None:
-        if _may_be_transmittance(smooth):
+        if _may_be_transmittance(smooth[::-1] if unit in ("eV", "hartree") else smooth):
             raise InputError(
                 "its values may be absorbance or transmittance: say which with --quantity"
             )
@@ -177,9 +177,12 @@ def _running_median(y: np.ndarray, width: int) -> np.ndarray:
 
 
 def _may_be_transmittance(y: np.ndarray) -> bool:
-    """Bands rise from a low baseline in absorbance, and dip from a high one in transmittance."""
+    """Bands rise from a low baseline in absorbance, and dip from a high one in transmittance.
+
+    Samples are clear at long wavelengths and at high wavenumbers, which is where `y` must end.
+    """
     height, top = (y - y.min()) / (np.ptp(y) or 1), y.max()
-    high_baseline = np.median(height) > 0.5 or (len(y) > 20 and (height > 0.9).mean() > 0.15)
+    high_baseline = max(np.median(height), height[-1]) > 0.5 or y.min() > 0.5 * top
     # On a sloping baseline, only the narrow bands show which way they point.
     narrow = height - _running_median(height, len(y) // 16 * 2 + 1) if len(y) > 500 else height
     dips = (narrow**3).sum() < 0

@@ -77,7 +77,8 @@ def _points(block: dict[str, str]) -> tuple[np.ndarray, np.ndarray]:
         cells = re.split(r"[\s,;]+", table.replace("?", "nan").strip(" \n;"))
         x, y = np.array(cells, float).reshape(-1, 2).T
         x = x * x_factor
-    if len(y) != float(block.get("NPOINTS", len(y))):
+    # Points with positions of their own are right even where the count is too low.
+    if (count := float(block.get("NPOINTS", len(y)))) > len(y) or ("++" in form and count < len(y)):
         raise InputError(f"it announces {block['NPOINTS']} points, but holds {len(y)}")
     return x, y * y_factor
 

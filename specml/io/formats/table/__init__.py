@@ -43,6 +43,7 @@ def read(path: Path, options: ReadOptions, joined: bool = False) -> Iterator[Sam
     tables = [
         s for s in found if s not in spectra and (s.has_header if joined else s.has_molecules)
     ]
+    tables = [sheet for sheet in tables if sheet.head[sheet.header + 1 :]]
     if expected and not (spectra or (tables and found[0].is_regular)):
         raise InputError(
             f"{path} is neither a table with a smiles column nor two columns of numbers. "

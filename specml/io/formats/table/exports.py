@@ -129,8 +129,17 @@ def _blocks(sheet: Sheet) -> list[_Block]:
                 raise InputError(f"{sheet.place}, row {number}: {cell!r} is not a number")
             blocks[-1].rows += run.rows
         else:
+            _check_first_row(run, sheet.place)
             blocks.append(run)
     return [block for block in blocks if len(block.rows) >= FEWEST]
+
+
+def _check_first_row(block: _Block, place: str) -> None:
+    """Numbers under the headings are data, even where their position is mistyped."""
+    if len(block.above) > 1 and _heading_rows(block) == [block.above[-2]]:
+        cell, *rest = block.above[-1]
+        if rest and is_number(rest[0]):
+            raise InputError(f"{place}, row {block.rows[0][0] - 1}: {cell!r} is not a number")
 
 
 def _heading_rows(block: _Block) -> list[list[str]]:
