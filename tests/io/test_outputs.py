@@ -98,6 +98,14 @@ def test_each_spectrum_keeps_its_level_and_the_energies_are_columns(file, tmp_pa
     assert sample.scalar("total_energy_hartree") == -1
     assert sample.scalar("free_energy_hartree") == -0.985
     assert read(file("a.log", text), kind="raman").sticks.strengths == [9.5]
+    assert "no emission spectrum" in read(file("a.log", text), kind="emission").error
+
+
+def test_isotopes_follow_the_masses_of_the_frequency_step(file):
+    masses = " Atom 1 has atomic number  6 and mass  13.00335\n"
+    masses += " Atom 2 has atomic number  8 and mass  15.99491"
+    text = gaussian((), modes=(2100.0, 70.0), more=masses) + gaussian()
+    assert read(file("a.log", text)).isotopes.tolist() == [13, 0]
 
 
 def test_modes_of_another_geometry_are_left_out(file):

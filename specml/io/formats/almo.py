@@ -18,7 +18,7 @@ def holds_pairs(text: str) -> bool:
 
 
 def read(path: Path, text: str) -> Sample:
-    """Its columns are acceptor, donor and hartree, and it also pairs each molecule with itself."""
+    """The columns are acceptor, donor and hartree. Rows of a molecule with itself are dropped."""
     rows = [line.split() for line in text.splitlines() if line.strip()]
     if short := [number for number, row in enumerate(rows, 1) if len(row) != 3]:
         raise InputError(f"{path}, row {short[0]}: expected an acceptor, a donor and an energy")

@@ -11,6 +11,7 @@ from specml.data.density import Volume
 from specml.data.sample import Sample
 from specml.errors import InputError
 from specml.files import lines, uncompressed
+from specml.io.formats.xyz import from_fortran
 from specml.io.options import ReadOptions
 from specml.spectra.units import ANGSTROM_PER_BOHR
 
@@ -29,7 +30,7 @@ def read(path: Path, options: ReadOptions) -> Iterator[Sample]:
 
 
 def _header(path: Path, sample: Sample) -> Sample:
-    rows = (line.split() for line in islice(lines(path), 2, None))
+    rows = (from_fortran(line).split() for line in islice(lines(path), 2, None))
     first = next(rows)
     count, axes = int(first[0]), np.array([next(rows) for _ in range(3)], float)
     if count < 0:
@@ -57,9 +58,8 @@ def _header(path: Path, sample: Sample) -> Sample:
 
 def _voxels(path: Path, skip: int, shape: tuple[int, ...], order: tuple[int, ...]) -> np.ndarray:
     try:
-        values = np.fromstring(
-            "".join(islice(lines(path), skip, skip + 2 * int(np.prod(shape)))), np.float32, sep=" "
-        )
+        text = "".join(islice(lines(path), skip, skip + 2 * int(np.prod(shape))))
+        values = np.fromstring(from_fortran(text), np.float32, sep=" ")
     except (ValueError, OSError, EOFError) as error:
         raise InputError(f"the voxels of {path.name} cannot be read: {error}") from None
     if len(values) != np.prod(shape) or not np.isfinite(values).all():

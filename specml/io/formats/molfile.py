@@ -60,9 +60,7 @@ def from_rdkit(molecule: "Chem.Mol") -> Sample:
 
 
 def _tidied(record: list[str]) -> str:
-    """Three lines stand before the counts, however many blank ones were gained or lost. RDKit would
-    read a coordinate only up to a decimal comma.
-    """
+    """The record with a header of exactly three lines, and decimal points for decimal commas."""
     counts = next((n for n, line in enumerate(record[:20]) if _COUNTS.match(line)), 3)
     header = record[:counts]
     while len(header) > 3 and not header[0].strip():

@@ -75,7 +75,7 @@ def _sticks(path: Path) -> Sticks:
         raise InputError(f"{path.name}: the spectrum is all zero")
     if not dipoles.size:
         return Sticks(energies, strengths)
-    # f fixes the dipoles' length, whichever unit they were printed in.
+    # Scaled to match f, because the file does not name the dipoles' unit.
     scale = np.sqrt(strengths.sum() / Sticks.from_dipoles(energies, dipoles).strengths.sum())
     return Sticks.from_dipoles(energies, dipoles * scale)
 

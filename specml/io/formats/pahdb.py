@@ -55,17 +55,14 @@ def _species(element: Any, sample: Sample, measured: bool) -> Sample:
     comments = [(c.get("type"), c.text or "") for c in element.iterfind("{*}comments/*")]
     method = re.sub("^(RO|R|U)", "", element.findtext("{*}method", ""))
     basis = re.search(r"#\s*\S+?/(\S+)", " ".join(text for _, text in comments))
+    level = f"{method}/{basis[1].upper()} in vacuum" if basis else method or "unknown"
     name = next((text.strip() for kind, text in comments if kind == "name"), "")
     return replace(
         sample,
         numbers=numbers,
         positions=np.column_stack([column("geometry", axis) for axis in "xyz"]),
         charge=int(element.findtext("{*}charge", "0")),
-        level=MEASURED
-        if measured
-        else f"{method}/{basis[1].upper()} in vacuum"
-        if basis
-        else method,
+        level=MEASURED if measured else level,
         columns={"formula": element.findtext("{*}formula", ""), "name": name},
         spectra=(Sticks(unscaled, column("transitions", "intensity"), kind="ir"),),
     )

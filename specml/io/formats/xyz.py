@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from specml.data.elements import SYMBOLS
 from specml.data.sample import MAX_BOX_ATOMS, Sample
 from specml.errors import InputError
 from specml.files import lines, uncompressed
+from specml.io import atom_labels as labels
 from specml.io.options import ReadOptions, annotate
 
 if TYPE_CHECKING:
@@ -23,8 +25,9 @@ SURPLUS = 10_000  # lines past a frame's count, after which the rest of the file
 VACUUM = 20.0  # Å
 _KEYWORDS = {"lattice": "Lattice=", "properties": "Properties=", "pbc": "pbc="}  # as ASE needs them
 _KEYWORD = re.compile(rf"(?<!\S)({'|'.join(_KEYWORDS)}) *= *", re.IGNORECASE)
-_LABEL = re.compile(r"^([A-Za-z]|[A-Z][a-z])\d+$")  # not CD1, which is no cadmium
-_SPELLINGS = str.maketrans("Dd,−", "ee.-")
+_SPELLINGS = str.maketrans(",−", ".-")
+_ATOM = re.compile(r"\s*([A-Za-z]\w{0,3}|\d+)\s+[-+−.\d]")  # how an atom's line starts
+_BARE_EXPONENT = re.compile(r"-(?<=\d-)(?=\d{3}(?!\S))")
 _ID = re.compile(r'(?:^|\s)(id|name)=(?:"([^"]*)"|(\S+))', re.IGNORECASE)
 
 
@@ -36,7 +39,7 @@ def read(path: Path, options: ReadOptions) -> Iterator[Sample]:
 
 
 def named_if_alone(frames: Iterator[Sample], path: Path) -> Iterator[Sample]:
-    """A file of one structure names it."""
+    """The only structure of a file takes the file's stem as its id, unless it has one."""
     first = list(islice(frames, 2))
     if len(first) == 1:
         first = [replace(first[0], id=first[0].id or uncompressed(path).stem)]
@@ -48,12 +51,16 @@ def from_ase(atoms: "Atoms", options: ReadOptions) -> Sample:
     values = (atoms.calc.results if atoms.calc else {}) | atoms.info
     values = {name: str(value) for name, value in values.items() if np.ndim(value) == 0}
     smiles = next((name for name in values if name.lower() == "smiles"), None)
+    charge, dummies = round(atoms.get_initial_charges().sum()), int((atoms.numbers == 0).sum())
+    atoms = atoms[atoms.numbers > 0] if dummies else atoms
     sample = Sample(
         smiles=values.pop(smiles, ""),
         numbers=atoms.numbers.copy(),
         positions=atoms.positions.copy(),
+        isotopes=labels.isotopes(atoms.numbers, atoms.arrays.get("masses")),
         cell=_cell(atoms, options),
-        charge=round(atoms.get_initial_charges().sum()),
+        charge=charge,
+        notes=(f"left out {dummies:,} dummy sites",) if dummies else (),
     )
     return annotate(sample, values)
 
@@ -110,14 +117,24 @@ def _parse(frame: list[str], options: ReadOptions) -> Sample:
     # ASE would read the id 007 as 7, and each word of a plain comment as a key.
     names = {key.lower(): quoted or bare for key, quoted, bare in _ID.findall(comment)}
     sample = Sample(names.get("id") or names.get("name", ""))
+    # Text may follow the atoms, as QM9's frequencies, SMILES and InChI do.
+    if not any(map(_ATOM.match, atoms[int(count) :])):
+        del atoms[int(count) :]
     if len(atoms) != int(count):
         return sample.failed(f"the frame announces {int(count)} atoms but has {len(atoms)}")
     comment = _KEYWORD.sub(lambda match: _KEYWORDS[match[1].lower()], comment)
     if "Properties=" not in comment:
         comment = " ".join(re.findall(r'\w+=(?:"[^"]*"|[^\s"]+)', comment)) + "\n"
         atoms = [_plain(line) for line in atoms]
+    symbols = []
+    if "Properties=" not in comment or "Properties=species" in comment.replace('"', ""):
+        typed = [line.split(None, 1)[0] for line in atoms]
+        if not set(typed) <= set(SYMBOLS):
+            symbols = [labels.of_xyz(label) for label in typed]
+            atoms = [line.replace(old, "X", 1) for old, line in zip(typed, atoms, strict=True)]
     try:
-        found = from_ase(next(read_xyz(io.StringIO("".join([count, comment, *atoms])), 0)), options)
+        parsed = next(read_xyz(io.StringIO("".join([count, comment, *atoms])), 0))
+        found = from_ase(labels.assign(parsed, symbols) if symbols else parsed, options)
     except KeyError as error:
         return sample.failed(f"unknown element {error}")
     except (ValueError, OSError, IndexError) as error:
@@ -126,10 +143,11 @@ def _parse(frame: list[str], options: ReadOptions) -> Sample:
 
 
 def _plain(line: str) -> str:
-    """Programs write atomic numbers, labels such as C12, and exponents with D or *^."""
-    from specml.data.elements import SYMBOLS
-
+    """Numbers as Fortran, Mathematica or a decimal comma spell them, in the form that ASE reads."""
     first, *rest = line.split()
-    known = first.isdigit() and int(first) < len(SYMBOLS)
-    symbol = SYMBOLS[int(first)] if known else _LABEL.sub(r"\1", first)
-    return f"{symbol} {' '.join(rest).replace('*^', 'e').translate(_SPELLINGS)}\n"
+    return f"{first} {from_fortran(' '.join(rest[:3]).replace('*^', 'e').translate(_SPELLINGS))}\n"
+
+
+def from_fortran(text: str) -> str:
+    """Fortran writes an exponent with D, and leaves out the letter before one of three digits."""
+    return _BARE_EXPONENT.sub("e-", text.replace("D", "e").replace("d", "e"))

@@ -27,6 +27,8 @@ def read(path: Path, options: ReadOptions) -> Iterator[Sample]:
     kind = options.kind or _KINDS.get(options.quantity or "")
     try:
         sample = program.read(text, kind) if options.targets else program.last_structure(text)
+        if options.targets and options.kind and not sample.of_kind(options.kind):
+            raise InputError(f"it has no {options.kind} spectrum")
         yield replace(sample, id=name, place=str(path))
     except InputError as error:
         yield Sample(name, str(path)).rejected(error)

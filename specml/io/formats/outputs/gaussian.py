@@ -7,6 +7,7 @@ import numpy as np
 
 from specml.data.sample import Sample
 from specml.errors import InputError
+from specml.io.atom_labels import isotopes
 from specml.io.formats.outputs import jobs
 from specml.io.formats.outputs.jobs import Step, last
 from specml.spectra import Sticks
@@ -62,8 +63,11 @@ def _structure(step: Step) -> Sample:
     levels = [re.findall(_NUMBER, line) or [""] for line in frontier or ("", "")]
     # CIS may print an MP2 energy on the way, though its ground state is Hartree–Fock.
     total = last(_SCF if re.search(r"cis\b", step.route) else _ENERGY, text).replace("D", "e")
+    numbers, masses = atoms[:, 0].astype(int), re.findall(r"number +\d+ and mass +(\S+)", text)
+    masses = masses[-len(numbers) :]
     return Sample(
-        numbers=atoms[:, 0].astype(int),
+        numbers=numbers,
+        isotopes=isotopes(numbers, np.array(masses, float)),
         positions=atoms[:, 1:],
         charge=int(last(r"Charge = +(-?\d+) Multiplicity", text) or 0),
         solvent=_solvent(step),

@@ -121,8 +121,8 @@ def _merged(sample: Sample, other: Sample, kind: str) -> Sample:
     spectra = [replace(each, source=source) for each in other.spectra if isinstance(each, Sticks)]
     if not np.allclose(sample.geometry[1], other.geometry[1], atol=0.01):  # other axes
         spectra = [replace(each, dipoles=None) for each in spectra]
-    if kind == IR:  # for the free energy
-        sample = replace(sample, columns=other.columns | sample.columns)
+    if kind == IR:  # its step has the free energy and the masses
+        sample = replace(sample, columns=other.columns | sample.columns, isotopes=other.isotopes)
     return sample.with_spectra(*spectra)
 
 

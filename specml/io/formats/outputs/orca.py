@@ -7,6 +7,7 @@ import numpy as np
 from specml.data.elements import SYMBOLS
 from specml.data.sample import Sample
 from specml.errors import InputError
+from specml.io.atom_labels import isotopes
 from specml.io.formats.outputs import jobs
 from specml.io.formats.outputs.jobs import Step, last
 from specml.spectra import Sticks
@@ -71,8 +72,11 @@ def _structure(step: Step) -> Sample:
         raise InputError("it holds no geometry")
     orbitals = text[max(start, text.rfind("\nORBITAL ENERGIES")) :]
     frontier = re.search(r" [12]\.0000 +(\S+) .*\n +\d+ +0\.0000 +(\S+)", orbitals)
+    numbers = np.array([SYMBOLS.index(atom[0]) for atom in atoms])
+    table = _rows(text, text.find("CARTESIAN COORDINATES (A.U.)", start), r"\d")
     return Sample(
-        numbers=np.array([SYMBOLS.index(atom[0]) for atom in atoms]),
+        numbers=numbers,
+        isotopes=isotopes(numbers, np.array([line.split()[-4] for line in table], float)),
         positions=np.array([atom[1:4] for atom in atoms], float),
         charge=int(last(r"Total Charge +Charge +\.+ +(-?\d+)", text) or 0),
         solvent=_solvent(step),
