@@ -38,4 +38,5 @@ data = GeometryDataModule(specml.read(Path(__file__).parent / "data/small.h5"), 
 module = SpectraModule.for_data(data)
 trainer = lightning.Trainer(max_epochs=10, logger=False, enable_checkpointing=False, devices=1)
 trainer.fit(module, data)
-print(f"r = {specml.evaluate(module.model, data.split.test)['pearson']:.3f}")
+scores = specml.evaluate(module.model, data.split.test)
+print(f"r = {scores['pearson']:.3f}, and for the mean spectrum r = {scores['baseline']['pearson']:.3f}")

@@ -3,15 +3,15 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 if TYPE_CHECKING:
     from specml.analysis.benchmark import benchmark as benchmark
     from specml.data.dataset import Dataset as Dataset
     from specml.io.reader import read as read
     from specml.labelling.runner import label as label
-    from specml.models.file import load as load
     from specml.models.model import Model as Model
+    from specml.models.model import load as load
     from specml.models.scores import evaluate as evaluate
     from specml.training.run import train as train
 
@@ -25,8 +25,10 @@ _HOMES = {
     "Recipe": "recipes",
     "load_recipe": "recipes",
     "register_encoder": "recipes",
+    "register_head": "recipes",
     "register_loss": "recipes",
     "register_metric": "recipes",
+    "to_pyg": "nn.encoders.pyg",
     "Dataset": "data.dataset",
     "Prediction": "data.prediction",
     "Sample": "data.sample",
@@ -36,7 +38,7 @@ _HOMES = {
     "Model": "models.model",
     "featurize": "models.features",
     "list_models": "models.file",
-    "load": "models.file",
+    "load": "models.model",
     "evaluate": "models.scores",
     "train": "training.run",
     "benchmark": "analysis.benchmark",

@@ -1,17 +1,9 @@
-"""How much memory is free, and how it is reused."""
+"""How much memory is free."""
 
 from contextlib import suppress
 from pathlib import Path
 
 from specml.errors import InputError
-
-
-def reuse_freed_blocks() -> None:
-    """glibc hands every block over 128 kB back to the system, until it has seen a larger one freed.
-
-    Mapping each batch's tensors anew can take as long as computing them. See mallopt(3).
-    """
-    bytes(30 * 2**20)  # untouched, and just under the 32 MB up to which it adapts
 
 
 def available() -> int:

@@ -4,14 +4,15 @@ import logging
 import os
 import pickle
 import signal
-import time
+import threading
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
-from functools import partial
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache, partial
 from itertools import chain, islice
+from multiprocessing import parent_process
 from typing import Any, TypeVar
 
 from specml.errors import InputError, require
@@ -19,13 +20,16 @@ from specml.progress import batched
 
 T = TypeVar("T")
 R = TypeVar("R")
-PATIENCE = 0.4  # seconds of work that are done in place, which is about what workers take to start
-CHEAP = 1.5e-4  # seconds: an item that takes less is not worth sending to another process
-TASK = 0.1  # seconds of work in one task
+TASK, MOST_ITEMS = 0.1, 512  # the seconds of work in one task, and the most items
+START_UP = 0.6  # seconds of work below which workers take longer to start than they save
 
 
+@cache
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Those that this process may use, within a container's quota."""
+    from loky import cpu_count
+
+    return int(cpu_count())
 
 
 def in_order(submit: Callable[[T], Any], items: Iterable[T], ahead: int) -> Iterator[Any]:
@@ -43,46 +47,60 @@ def in_order(submit: Callable[[T], Any], items: Iterable[T], ahead: int) -> Iter
             future.cancel()
 
 
-def in_threads(function: Callable[[T], R], items: Iterable[T], threads: int = 0) -> Iterator[R]:
+def in_threads(
+    function: Callable[[T], R], items: Iterable[T], workers: int | None = None
+) -> Iterator[R]:
     """`map` on every core, for work that releases the interpreter lock."""
-    threads = threads or cores()
-    with ThreadPoolExecutor(threads) as pool:
-        yield from in_order(lambda item: pool.submit(function, item), items, 2 * threads)
+    workers = workers or cores()
+    with ThreadPoolExecutor(workers) as pool:
+        yield from in_order(partial(pool.submit, function), items, 2 * workers)
 
 
-def in_processes(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """`map`, which moves to a process on every core once the work has proved to be worth it."""
-    items, spent, done = iter(items), 0.0, 0
-    for number, item in enumerate(items):
-        start = time.perf_counter()
-        result = function(item)
-        if number:  # the first also pays for imports
-            spent, done = spent + time.perf_counter() - start, done + 1
-        yield result
-        if spent > max(PATIENCE, CHEAP * done) and cores() > 1 and not _is_worker():
-            break
-    tasks = batched(items, 1 + int(TASK * done / (spent or 1)))
-    if first := list(islice(tasks, 1)):
-        from loky import get_reusable_executor
+def in_processes(
+    function: Callable[[T], R],
+    items: Iterable[T],
+    workers: int | None = None,
+    seconds: Callable[[T], float] = lambda item: 1e-3,
+) -> Iterator[R]:
+    """`map` in `workers` processes. `seconds` is a rough cost of an item, which sizes the tasks.
 
-        one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
-        pool = get_reusable_executor(cores(), initializer=_ignore_interrupts, env=one_thread)
-        results = in_order(partial(pool.submit, _each, function), chain(first, tasks), 3 * cores())
-        yield from chain.from_iterable(results)
+    By default there is a worker on every core, or none if there is little to do.
+    """
+    tasks = batched(items, TASK, lambda item: max(seconds(item), TASK / MOST_ITEMS))
+    first = list(islice(tasks, round(START_UP / TASK) + 1))
+    little = not workers and sum(map(seconds, chain.from_iterable(first))) < START_UP
+    if little or (workers := workers or cores()) == 1 or parent_process():
+        yield from map(function, chain.from_iterable(chain(first, tasks)))
+        return
+    from loky import get_reusable_executor
+
+    one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+    pool = get_reusable_executor(
+        workers, initializer=_follow, initargs=(os.getpid(),), env=one_thread
+    )
+    results = in_order(partial(pool.submit, _each, function), chain(first, tasks), 3 * workers)
+    yield from chain.from_iterable(results)
 
 
 def _each(function: Callable[[T], R], items: list[T]) -> list[R]:
     return [function(item) for item in items]
 
 
-def _is_worker() -> bool:
-    from multiprocessing import parent_process
+def _follow(parent: int) -> None:
+    """A worker leaves interrupts to its parent, and ends when the parent does, however it ends."""
+    import time
 
-    return parent_process() is not None
+    import psutil
 
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.3)
+        os._exit(1)
 
-def _ignore_interrupts() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager

@@ -1,8 +1,7 @@
 """Long loops."""
 
 import os
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from tqdm import tqdm
@@ -19,7 +18,15 @@ def progress(
     return tqdm(items, doing, total, leave=False, unit=f" {unit}", **pace)
 
 
-def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    iterator = iter(items)
-    while batch := list(islice(iterator, size)):
+def batched(
+    items: Iterable[T], size: float, weight: Callable[[T], float] = lambda item: 1
+) -> Iterator[list[T]]:
+    """Lists of `size` items, or of as many as weigh that much."""
+    batch, total = list[T](), 0.0
+    for item in items:
+        batch.append(item)
+        if (total := total + weight(item)) >= size:
+            yield batch
+            batch, total = [], 0.0
+    if batch:
         yield batch

@@ -21,7 +21,8 @@ def test_examples_train_a_model(name, tmp_path):
     output = subprocess.run(
         command, cwd=tmp_path, capture_output=True, text=True, check=True
     ).stdout
-    assert float(re.search(r"r = (\S+?),?\s", output)[1]) > 0.85
+    own, baseline = map(float, re.findall(r"r = (\d\.\d+)", output)[:2])
+    assert 1 - own < 0.9 * (1 - baseline)  # an untrained network gives the mean spectrum
 
 
 @pytest.mark.parametrize(

@@ -142,14 +142,11 @@ def test_a_missing_extra_is_named(module, recipe, extra, tiny_file, tmp_path):
     assert done.stderr.count(f'pip install "specml[{extra}]"') == 1
 
 
-def test_worker_processes_keep_the_order_and_the_errors(monkeypatch):
+def test_worker_processes_keep_the_order_and_the_errors():
     smiles = ["C" * (n % 9 + 1) + "O" if n % 50 else "bad(" for n in range(400)]
     model = specml.load("uv-solution")
-    monkeypatch.setattr(parallel, "PATIENCE", 1e9)
-    alone = model.predict(smiles).to_frame()
-    monkeypatch.setattr(parallel, "PATIENCE", 0)
-    monkeypatch.setattr(parallel, "CHEAP", 0)
-    pd.testing.assert_frame_equal(model.predict(smiles).to_frame(), alone)
+    alone, shared = (model.predict(smiles, workers=count).to_frame() for count in (1, 2))
+    pd.testing.assert_frame_equal(shared, alone)
 
 
 def test_a_cluster_predicts_and_screens_the_same():

@@ -82,7 +82,7 @@ def command(
     table = runs.table()
     if "pearson" in table:
         table = table.filter(regex=f"^(model|loss|{runs.sweep}|{_SPECTRA}|{_COSTS})$")
-    elif len(scalars := runs.runs[0].comparison.model.targets.scalars) == 1:
+    elif len(scalars := runs.runs[0].comparison.model.targets.scalar_names) == 1:
         table = table.rename(columns=lambda name: name.removeprefix(f"{scalars[0]}_"))
     options.show(table.drop(columns="cpu_minutes", errors="ignore"))
     if len(rest["losses"]) > 1 and "pearson" in table and not runs.sweep:

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import specml
-from specml_cli import options
+from specml_cli import options, runtime
 
 
 def score_table(scores: dict[str, Any]) -> str:
@@ -44,7 +44,7 @@ def command(
     """Score MODEL on DATA, beside the mean-spectrum baseline."""
     from specml.models.scores import held_out
 
-    loaded = specml.load(model)
+    loaded = runtime.load(model)
     whole = loaded.featuriser.prepared(options.read(data, rest))
     scores = loaded.card.scores.get("cross_validation")
     if scores and not (split or report) and loaded.used(whole, "train").all():

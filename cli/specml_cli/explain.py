@@ -15,6 +15,7 @@ from specml_cli import options
 )
 @click.option("--scalar", help="What to explain.  [default: the model's first]")
 @options.solvent
+@options.columns
 def command(model: str, inputs: tuple[str, ...], out: Path, **rest: Any) -> None:
     """Show which descriptors or atoms MODEL's predictions for INPUT rest on."""
     options.keep_inputs([out / "contributions.csv"], inputs)

@@ -18,6 +18,7 @@ from specml_cli import options
 )
 @options.frequency_scale
 @options.solvent
+@options.columns
 @options.unit("Of the spectrum, if its file names none.")
 @click.option("--quantity", help="Of the spectrum, if its file names none.")
 @options.output_table("Write the ranked table.")

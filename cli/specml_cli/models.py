@@ -12,15 +12,13 @@ def command(model: str | None) -> None:
     from tabulate import tabulate
 
     from specml.models.domain import Domain
-    from specml.models.file import locate, read_card
+    from specml.models.file import locate, read_model
     from specml.recipes import load_recipe, recipe_names
 
     if model:
-        card = read_card(locate(model))
-        points = card["targets"].pop("points")
-        card["targets"]["grid"] = (
-            f"{len(points)} points from {points[0]:g} to {points[-1]:g}" if points else None
-        )
+        card = read_model(locate(model))[0].model_dump(mode="json")
+        for spectrum in card["targets"]["spectra"]:
+            spectrum["grid"] = str(specml.Grid(spectrum.pop("points"), spectrum["unit"]))
         click.echo(json.dumps(card, indent=2, ensure_ascii=False))
         return
     shipped = [

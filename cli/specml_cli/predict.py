@@ -7,7 +7,7 @@ import click
 
 import specml
 from specml.suffixes import JCAMP
-from specml_cli import options
+from specml_cli import options, runtime
 
 
 @click.command("predict")
@@ -26,7 +26,12 @@ from specml_cli import options
     type=click.Choice(["average", "std", "xx", "yy", "zz", "xy", "xz", "yz"]),
     help="Write the standard deviation or a tensor component in place of the average.",
 )
+@click.option(
+    "--kind", help="Which of the model's spectra, such as emission.  [default: its first]"
+)
 @options.solvent
+@options.columns
+@runtime.workers
 @options.frequency_scale
 @options.boxes
 @options.scheduler
@@ -38,13 +43,14 @@ def command(
     unit: str | None,
     quantity: str | None,
     component: str,
+    kind: str | None,
     **rest: Any,
 ) -> None:
     """Predict spectra. INPUT is a SMILES string, a file or a folder.
 
     The exit status is 0 when every row has values, 3 when some do, and 1 when none does.
     """
-    from specml.analysis.summary import describe
+    from specml.analysis.summary import describe, heading
     from specml.data.prediction import MAX_PLOTTED, MAX_PLOTTED_SITES, Prediction
 
     options.keep_inputs([output, plot], inputs)
@@ -53,8 +59,9 @@ def command(
     first_error: list[str] = []
 
     def batches() -> Iterator[Prediction]:
-        for batch in specml.load(model).stream(inputs, **rest):
-            most = MAX_PLOTTED_SITES if batch.per_site else MAX_PLOTTED
+        for batch in runtime.load(model).stream(inputs, **rest):
+            batch = batch.of_kind(kind)
+            most = MAX_PLOTTED_SITES if batch.targets.scope == "site" else MAX_PLOTTED
             if plot and counts.total() - counts["error"] < most:
                 plotted.append(batch)
             if "error" in batch.status and not first_error:
@@ -68,10 +75,10 @@ def command(
         click.echo("\nThe first error: ".join([f"Wrote {output}: {tally}", *first_error]), err=True)
     else:
         for number, batch in enumerate(batches()):
-            click.echo("\n\n".join([f"{batch.caption}." if number == 0 else "", *describe(batch)]))
+            click.echo("\n\n".join([heading(batch) if number == 0 else "", *describe(batch)]))
     with_values = counts.total() - counts["error"]
     if plot and with_values:
         Prediction.concatenate(plotted).plot(plot, unit, quantity)
-        drawn = sum(map(len, plotted)) if plotted[0].per_site else MAX_PLOTTED
+        drawn = sum(map(len, plotted)) if plotted[0].targets.scope == "site" else MAX_PLOTTED
         click.echo(f"Drew {min(with_values, drawn):,} of {with_values:,} rows in {plot}", err=True)
     raise SystemExit(0 if not counts["error"] else 3 if with_values else 1)

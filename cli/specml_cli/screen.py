@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import specml
-from specml_cli import options
+from specml_cli import options, runtime
 
 
 def _window(context: click.Context, parameter: click.Parameter, text: str) -> tuple[float, float]:
@@ -30,7 +30,10 @@ def _window(context: click.Context, parameter: click.Parameter, text: str) -> tu
 @click.option("--reaction", metavar="SMARTS", help="Or azo-coupling, of amines with couplers.")
 @click.option("--reactants", multiple=True, metavar="FILE|SMILES,…", help="Once for each reactant.")
 @options.model("lambda-max")
+@click.option("--kind", help="absorption or emission.  [default: the model's first]")
 @options.solvent
+@options.columns
+@runtime.workers
 @click.option(
     "--top", default=100_000, show_default=True, type=click.IntRange(1), help="Rows to keep."
 )
@@ -65,7 +68,9 @@ def command(
         library = libraries.from_scaffold(scaffold, dict(zip(numbers, each, strict=True)))
     elif reaction:
         library = libraries.from_reaction(reaction, reactants)
-    result = specml.screen(library, unit=unit or "nm", **rest)
+    result = specml.screen(
+        library, unit=unit or "nm", model=runtime.load(rest.pop("model")), **rest
+    )
     scored = result.counts["ok"] + result.counts["out_of_domain"]
     if output:
         write_table([result.table], output)

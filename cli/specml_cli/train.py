@@ -22,6 +22,11 @@ from specml_cli import options
     help="How many GPUs or CPU processes on each node, or auto.",
 )
 @click.option("--num-nodes", default=1, show_default=True, type=click.IntRange(1))
+@click.option("--ensemble", type=click.IntRange(1), help="Train this many networks, as one model.")
+@click.option(
+    "--num-workers", default=0, type=click.IntRange(0), help="Processes that load batches."
+)
+@click.option("--pin-memory", is_flag=True, help="For faster copies to a GPU.")
 @click.option("--resume", is_flag=True, help="Continue the run from its last epoch.")
 @click.option("--overwrite", is_flag=True, help="Replace the run in the folder.")
 @options.reading

@@ -17,7 +17,7 @@ from specml.nn.distances import compare
 model, data = specml.load(sys.argv[1]), specml.read(sys.argv[2])
 prediction, grid = model.predict(data, frequency_scale=1), data[0].spectrum.grid
 reference = torch.tensor(np.array([sample.spectrum.values for sample in data]))
-mean = replace(prediction.spectrum, values=model.network.mean_spectrum.numpy()[None])
+mean = replace(prediction.spectrum, values=model.network.statistics.mean_spectrum.numpy()[None])
 rows = np.arange(len(data))
 no_kekule = np.array(["no Kekulé" in message for message in prediction.messages])
 parts = {

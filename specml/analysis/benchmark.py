@@ -20,6 +20,7 @@ from specml.files import PathLike
 from specml.io.reader import read
 from specml.models import kernels
 from specml.models.model import Model
+from specml.models.references import baselines
 from specml.models.scores import Comparison
 from specml.recipes import Recipe, load_recipe
 from specml.training.cross_validation import held_out_runs
@@ -125,7 +126,7 @@ def _seconds(model: Model, inputs: Any) -> float:
 
 def _peak_bytes(model: Model, samples: Sequence[Any]) -> int:
     largest = max(samples, key=lambda sample: sample.known.atoms)
-    features = model.featuriser(largest) | model.targets.given(largest)
+    features = model.featuriser(largest) | baselines(model.targets, largest)
     os.environ.setdefault("KINETO_LOG_LEVEL", "6")  # or the profiler announces itself
     with torch.autograd.profiler.profile(profile_memory=True, use_kineto=True) as profile:
         model.run([features])

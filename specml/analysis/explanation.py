@@ -1,7 +1,7 @@
 """`specml.explain`: what a prediction rests on."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -16,9 +16,10 @@ from specml.data.sample import Features, Sample
 from specml.errors import InputError, require, some, unknown
 from specml.files import PathLike
 from specml.io.formats.table.writer import write_table
-from specml.models.file import load
-from specml.models.model import Model
+from specml.models.model import Model, load
+from specml.models.references import baselines
 from specml.models.regression import Regression
+from specml.models.stream import samples_for
 from specml.plotting import save
 from specml.progress import progress
 
@@ -32,7 +33,8 @@ def explain(
     out: PathLike | None = None,
     *,
     scalar: str | None = None,
-    solvent: str | None = None,
+    solvent: str | Sequence[str] | None = None,
+    **reading: Any,
 ) -> pd.DataFrame:
     """A table of contributions to a scalar, by default the first. `out` is a folder for plots.
 
@@ -41,20 +43,25 @@ def explain(
     they add up to the prediction.
     """
     model = load(model)
-    names = model.targets.scalars
+    names = model.targets.scalar_names
     if scalar and scalar not in names:
         raise unknown("scalar", scalar, names)
     is_graph = "atom_features" in model.featuriser.representation.widths and model.recipe.encoder
     if not names or not (is_graph or model.card.features):
         raise InputError("explain needs a model of scalars, on descriptors or on the bond graph")
     rows = list(
-        islice(model.featuriser.each(model.samples(inputs, solvent), model.admission), MOST + 1)
+        islice(
+            model.featuriser.each(
+                samples_for(model.featuriser, inputs, solvent, **reading), model.admission
+            ),
+            MOST + 1,
+        )
     )
     if len(rows) > MOST:
         raise InputError(f"explain takes up to {MOST:,} molecules at a time")
     if failed := [f"{sample.where}: {sample.error}" for sample, _ in rows if sample.error]:
         raise InputError(f"no prediction for {some(failed, 5, '; ')}")
-    rows = [(sample, features | model.targets.given(sample)) for sample, features in rows]
+    rows = [(sample, features | baselines(model.targets, sample)) for sample, features in rows]
     method = _atoms if is_graph else _descriptors
     table = method(model, rows, names.index(scalar) if scalar else 0, Path(out) if out else None)
     if out:
@@ -72,11 +79,9 @@ def _descriptors(
     x = np.where(np.isnan(x), centre, x)
 
     def predict(vectors: np.ndarray) -> np.ndarray:
-        values = (
-            regression.estimate(vectors)[0] * regression.deviation[1:].numpy()
-            + regression.mean[1:].numpy()
-        )
-        return model.targets.decoded(values, values, None)[0][:, column]
+        mean, deviation = (each.numpy() for each in regression.statistics.of_scalars)
+        values = regression.estimate(vectors)[0][:, : len(mean)] * deviation + mean
+        return model.targets.decoded(values)[0][:, column]
 
     explainer = shap.KernelExplainer(predict, centre[None])
     with warnings.catch_warnings(action="ignore"):
@@ -126,7 +131,7 @@ def _atoms(
         weights, base = _integrated_gradients(model, features, column)
         smiles, name = (
             model.featuriser.prepare(sample, keys=False).smiles,
-            model.targets.scalars[column],
+            model.targets.scalar_names[column],
         )
         atoms = {"atom": np.arange(1, len(weights) + 1), "contribution": weights}
         totals = {"base": base, "prediction": base + weights.sum()}
@@ -149,6 +154,7 @@ def _integrated_gradients(
 ) -> tuple[np.ndarray, float]:
     """The path scales every layer's input, which is zero for an average atom, bond or π system."""
     batch = model.featuriser.representation.collate([features] * (STEPS + 1))
+    batch["source"] = np.zeros(STEPS + 1, int)
     tensors = {name: torch.from_numpy(array) for name, array in batch.items()}
     path = torch.linspace(0, 1, STEPS + 1)
     shares = path[:, None].repeat(1, len(features["numbers"])).flatten().requires_grad_()
@@ -171,8 +177,8 @@ def _integrated_gradients(
             hook.remove()
     (slopes,) = torch.autograd.grad(values[:, column].sum(), shares)
     array = values.detach().numpy()
-    curve, stretch = model.targets.decoded(array, np.ones_like(array), batch.get("offsets"))
-    sign = model.targets.signs.get(model.targets.scalars[column], 1)
+    curve, stretch = model.targets.decoded(array, batch.get("offsets"))
+    sign = model.targets.scalars[column].sign or 1
     slopes = sign * stretch[:, column, None] * slopes.view(STEPS + 1, -1).numpy()
     weights = np.trapezoid(slopes, path.numpy(), axis=0)
     return weights, float(curve[-1, column] - weights.sum())

@@ -13,9 +13,9 @@ from specml.data.prediction import Prediction
 from specml.errors import InputError
 from specml.files import PathLike
 from specml.io.reader import read
-from specml.models.file import load
-from specml.models.model import Model
+from specml.models.model import Model, load
 from specml.nn import distances
+from specml.recipes.defaults import model_for
 from specml.spectra import Grid, Spectrum
 from specml.spectra.spectrum import DENSITIES
 from specml.spectra.units import convert
@@ -59,7 +59,7 @@ def match(
     measured = (
         spectrum if isinstance(spectrum, Spectrum) else read_spectrum(spectrum, unit, quantity)
     )
-    model = load(model or suitable_model(measured.grid))
+    model = load(model or model_for(measured))
     if not model.targets.grid:
         raise InputError("matching needs a model that predicts a spectrum")
     shifts = shift + (np.linspace(-max_shift, max_shift, STEPS) if max_shift else np.zeros(1))
@@ -111,13 +111,6 @@ def read_spectrum(path: PathLike, unit: str | None = None, quantity: str | None 
     if len(data) > 1 or not found:
         raise InputError(f"{path} holds {len(data) if found else 'no'} spectra, and one is needed")
     return found
-
-
-def suitable_model(grid: Grid) -> str:
-    wavelengths = grid.points_in("nm")
-    if grid.is_infrared:
-        return "ir-pah"
-    return "xuv" if wavelengths.max() < 130 else "uv" if wavelengths.min() < 185 else "uv-solution"
 
 
 def _compared(

@@ -10,7 +10,8 @@ from typing import Any
 
 from specml.data.dataset import Dataset
 from specml.data.elements import SYMBOLS
-from specml.data.sample import DERIVED_SCALARS, WAVELENGTH_NAME, Sample
+from specml.data.headings import read_heading
+from specml.data.sample import DERIVED_SCALARS, Sample
 from specml.errors import InputError, unknown
 from specml.io.reader import read
 from specml.spectra.units import convert, find_unit, parse_unit
@@ -141,13 +142,11 @@ def _text(name: str, sample: Sample) -> str:
 
 
 def _unit_of(name: str) -> str:
-    known = dict.fromkeys(DERIVED_SCALARS, "eV") | dict.fromkeys(("homo", "lumo"), "hartree")
-    unit = known.get(name.lower()) or find_unit(re.split(r"[\s_/(\[]+", name.strip(")] "))[-1])
-    if not (unit or re.search(WAVELENGTH_NAME, name.lower())):
+    if not (unit := find_unit(read_heading(name)[1])):
         raise InputError(
             f"the unit of {name} is not known: leave units out, or name it `{name} (eV)`"
         )
-    return unit or "nm"
+    return unit
 
 
 def parse_formula(text: str) -> Counter[str]:

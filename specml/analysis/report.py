@@ -13,8 +13,10 @@ from specml.analysis.categories import membership
 from specml.files import PathLike, write_text
 from specml.models.model import Model
 from specml.models.scores import Comparison
+from specml.models.statistics import scales
 from specml.plotting.comparisons import draw_categories, draw_overlays, draw_parity
 from specml.spectra import Spectrum
+from specml.targets import SpectrumTarget
 
 SHOWN = 3  # of the best, the median and the worst
 
@@ -41,7 +43,7 @@ def write_report(model: Model | str, data: Any, path: PathLike) -> dict[str, Any
             "overlays": _image(draw_overlays(_examples(comparison, r))),
             "categories": categories,
             "category_plot": _image(draw_categories(medians)),
-            "sizes": {n: ((sizes == n).sum(), r[sizes == n].mean()) for n in np.unique(sizes)},
+            "sizes": {n: ((sizes == n).sum(), np.nanmean(r[sizes == n])) for n in np.unique(sizes)},
         }
     template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
     write_text(path, jinja2.Template(template, autoescape=True).render(page))
@@ -49,28 +51,27 @@ def write_report(model: Model | str, data: Any, path: PathLike) -> dict[str, Any
 
 
 def scalar_pairs(comparison: Comparison) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-    reference, predicted, pairs = comparison.reference, comparison.predicted, {}
-    if "spectrum" in reference:
-        scales = comparison.scales(reference["spectrum"]), comparison.scales(predicted["spectrum"])
-        pairs["scale α"] = scales
-    for name, values in zip(comparison.model.targets.scalars, reference["scalars"].T, strict=True):
-        if not np.isnan(values).all():
-            pairs[name] = values, predicted[name]
+    pairs = {}
+    for target in comparison.model.targets.columns:
+        name, (own, _, true) = target.name, comparison.of(target)
+        if isinstance(target, SpectrumTarget):
+            name, own, true = f"{target.prefix}scale α", scales(own, true), scales(true, true)
+        if not np.isnan(true).all():
+            pairs[name] = true, own
     return pairs
 
 
 def _examples(comparison: Comparison, r: np.ndarray) -> dict[str, list[tuple[str, Spectrum]]]:
-    order, targets = np.argsort(-r), comparison.model.targets
+    order, targets = np.argsort(-r)[: np.isfinite(r).sum()], comparison.model.targets
     middle = max(0, (len(order) - SHOWN) // 2)
     picks = {"best": order[:SHOWN], "median": order[middle:][:SHOWN], "worst": order[-SHOWN:]}
-    assert targets.grid
     both = np.stack([comparison.reference["spectrum"], comparison.predicted["spectrum"]], 1)
     samples = comparison.samples
     return {
         name: [
             (
                 f"{(samples[i].smiles or samples[i].id)[:24]}, r = {r[i]:.3f}",
-                Spectrum(targets.grid, both[i], targets.quantity),
+                targets.spectra[0].spectrum(both[i]),
             )
             for i in rows
         ]
@@ -85,8 +86,8 @@ def _categories(comparison: Comparison, r: np.ndarray) -> dict[str, dict[str, fl
         name: {
             "with": has.sum(),
             "without": (~has).sum(),
-            "present": np.median(r[has]),
-            "absent": np.median(r[~has]),
+            "present": np.nanmedian(r[has]),
+            "absent": np.nanmedian(r[~has]),
         }
         for name, has in membership(smiles[smiles != ""].tolist()).items()
         if has.any() and not has.all()

@@ -11,8 +11,9 @@ import pandas as pd
 
 from specml.errors import InputError, unknown
 from specml.io.formats.table.writer import write_table
-from specml.models.scores import IN_REGIONS, Comparison
-from specml.models.stats import interval
+from specml.models.bootstrap import interval
+from specml.models.scores import Comparison
+from specml.models.statistics import IN_REGIONS
 from specml.nn.distances import is_similarity
 from specml.recipes import DISTANCES
 
@@ -49,7 +50,7 @@ class Runs:
             targets = run.comparison.model.targets
             name = (
                 "uncorrected baseline"
-                if targets.baselines or targets.baseline_spectrum
+                if any(each.baseline for each in (*targets.spectra, *targets.scalars))
                 else "training mean"
             )
             key = run.label["bins"] if self.sweep == "bins" else None
@@ -60,7 +61,7 @@ class Runs:
     def ranks(self) -> pd.DataFrame:
         """Each run's rank by every distance but its own loss, region by region."""
         table, rows = self.table()[: len(self.runs)], []
-        for region in self.runs[0].comparison.model.targets.regions or [""]:
+        for region in self.runs[0].comparison.model.targets.spectra[0].regions or [""]:
             ranked = table[["model", "loss"]].assign(region=region or "all")
             for metric in IN_REGIONS:
                 scores = table[f"{metric}_{region}".rstrip("_")]

@@ -1,6 +1,5 @@
 """`specml.screen`: rank a library by how likely each molecule is to absorb in a window."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
@@ -10,11 +9,12 @@ import pandas as pd
 from scipy.special import ndtr
 
 from specml.data.prediction import Prediction
-from specml.data.sample import WAVELENGTH_NAME, Sample
+from specml.data.sample import Sample
 from specml.errors import InputError, some
 from specml.files import PathLike
-from specml.models.file import load
-from specml.models.model import Model, molecule_hash
+from specml.models.model import Model, load, molecule_hash
+from specml.recipes import defaults
+from specml.spectra.kinds import ABSORPTION, parse_kind
 from specml.spectra.spectrum import has_epsilon
 from specml.spectra.units import convert
 
@@ -52,9 +52,10 @@ class Screen:
 def screen(
     library: Any,
     window: tuple[float, float],
-    model: Model | PathLike = "lambda-max",
+    model: Model | PathLike = defaults.DYE_MODEL,
     *,
     unit: str = "nm",
+    kind: str | None = None,
     top: int = 100_000,
     **options: Any,
 ) -> Screen:
@@ -62,7 +63,8 @@ def screen(
 
     For a λmax model the score is the probability that it lies in the window, times that of a log ε
     of at least 3 if the model gives one. For a spectrum it is the mean ε in the window, or without
-    an absolute scale the mean intensity. `options` go to `Model.stream`.
+    an absolute scale the mean intensity. `kind` chooses emission, in a model that has it.
+    `options` go to `Model.stream`.
     """
     model = load(model)
     if not 0 <= window[0] < window[1]:
@@ -77,7 +79,7 @@ def screen(
     frames = []
     for batch in model.stream(library, keys=True, **options):
         table = batch.without_spectra().to_frame()
-        table.insert(4, "score", _scores(batch, low, high))
+        table.insert(4, "score", _scores(batch, kind and parse_kind(kind), low, high))
         hashes = [molecule_hash(s) if not s.error else None for s in batch.samples]
         table.insert(5, "in_training", ["yes" if h in trained else "no" for h in hashes])
         fresh = [_is_new(sample, seen) for sample in batch.samples]
@@ -111,9 +113,13 @@ def _best(frames: list[pd.DataFrame], top: int) -> pd.DataFrame:
     )
 
 
-def _scores(batch: Prediction, low: float, high: float) -> np.ndarray:
-    if batch.spectrum:
-        spectrum = batch.spectrum
+def _scores(batch: Prediction, kind: str | None, low: float, high: float) -> np.ndarray:
+    targets = batch.targets
+    kinds = [each.kind for each in targets.spectra] or [ABSORPTION]
+    kind = kind or kinds[0]
+    if kind in kinds and (
+        spectrum := (batch := batch.of_kind(kind if targets.spectra else None)).spectrum
+    ):
         spectrum = (
             batch.without_tails(spectrum.to("epsilon"))
             if has_epsilon(spectrum.quantity)
@@ -123,15 +129,17 @@ def _scores(batch: Prediction, low: float, high: float) -> np.ndarray:
         if not (inside := (wavelengths >= low) & (wavelengths <= high)).any():
             raise InputError(f"the window holds no point of the model's grid, {spectrum.grid}")
         return pd.DataFrame(spectrum.values[:, inside]).mean(axis=1).to_numpy()
-    names = [name for name in batch.scalars if f"{name}_std" in batch.scalars]
-    maxima = [name for name in names if re.search(WAVELENGTH_NAME, name.lower())] or names
-    if len(maxima) > 1 or batch.per_site:
+    maxima, strength = targets.band(kind)
+    if len(maxima) != 1:
+        own = some(
+            [f"{each.name} ({each.kind}, {each.unit or 'no unit'})" for each in targets.columns]
+        )
         raise InputError(
-            f"screening needs a spectrum or one wavelength, and the model has {some(names)}"
+            f"screening needs a spectrum or one wavelength of {kind} in nm, and the model has {own}"
         )
 
     def below(name: str, value: float) -> np.ndarray:
         return ndtr((value - batch.scalars[name].astype(float)) / batch.scalars[f"{name}_std"])
 
-    strong = 1 - below("log_epsilon", DYE) if "log_epsilon" in names else 1
+    strong = 1 - below(strength, DYE) if strength else 1
     return (below(maxima[0], high) - below(maxima[0], low)) * strong

@@ -8,15 +8,28 @@ import numpy as np
 
 from specml.data.prediction import Peak, Prediction
 from specml.data.sample import DERIVED_SCALARS
+from specml.data.solvents import find_solvent
+from specml.spectra.kinds import VIBRATIONAL
 from specml.spectra.spectrum import has_epsilon
 from specml.spectra.units import convert
+from specml.targets import ScalarTarget
 
 MOST_PEAKS, MOST_BANDS = 4, 8
 
 
+def heading(prediction: Prediction) -> str:
+    """What the values are predictions of, and how to read them."""
+    targets, parts = prediction.targets, [f"{prediction.caption}."]
+    if prediction.spectrum and has_epsilon(prediction.spectrum.quantity):
+        parts.append("ε is in L/(mol cm).")
+    if targets.scalars and targets.scope == "molecule":
+        parts.append("± is one standard deviation.")
+    return " ".join(parts)
+
+
 def describe(prediction: Prediction) -> Iterator[str]:
     """A paragraph for each row."""
-    if prediction.per_site:
+    if prediction.targets.scope == "site":
         yield from _boxes(prediction)
         return
     spectrum = prediction.spectrum
@@ -29,15 +42,15 @@ def describe(prediction: Prediction) -> Iterator[str]:
         )
         lines = [prediction.messages[row]] if prediction.messages[row] else []
         if prediction.status[row] != "error":
-            if spectrum and spectrum.grid.is_infrared:
+            if prediction.solvent:
+                lines.append(
+                    f"{'solvent':<21}{find_solvent(sample.solvent or prediction.solvent).name}"
+                )
+            if spectrum and spectrum.kind in VIBRATIONAL:
                 lines += _band_lines(peaks[row], has_epsilon(spectrum.quantity))
             elif spectrum:
                 lines += _peak_lines(peaks[row], has_epsilon(spectrum.quantity))
-            lines += [
-                _scalar_line(prediction, key, row)
-                for key in prediction.scalars
-                if f"{key}_std" in prediction.scalars
-            ]
+            lines += [_scalar_line(prediction, each, row) for each in prediction.targets.scalars]
             if "colour" in prediction.labels:
                 lines.append(f"{'colour':<21}{prediction.labels['colour'][row]}")
         yield "\n  ".join([f"{name}  [{prediction.status[row]}]", *lines])
@@ -45,15 +58,14 @@ def describe(prediction: Prediction) -> Iterator[str]:
 
 def _boxes(prediction: Prediction) -> Iterator[str]:
     """A paragraph for each frame: the mean and spread over its waters."""
-    starts = np.flatnonzero(~(prediction.labels["molecule"] > 1))
+    starts = np.unique(prediction.owners, return_index=True)[1]
     for start, end in pairwise([*starts, len(prediction)]):
         box = prediction[start:end]
         lines = [box.messages[0]] if box.messages[0] else []
-        for name, values in box.scalars.items() if box.status[0] != "error" else ():
-            if f"{name}_std" in box.scalars:
-                lines.append(
-                    f"{name:<12}mean {values.mean():6.2f}, spread {values.std():.2f} mHartree"
-                )
+        for each in box.targets.scalars if box.status[0] != "error" else ():
+            values = box.scalars[each.name]
+            spread = f"standard deviation {values.std():.2f} {each.unit}"
+            lines.append(f"{each.name:<12}mean {values.mean():6.2f}, {spread}")
         count = f", {len(box):,} waters" * (box.status[0] != "error")
         yield "\n  ".join([f"{box.samples[0].id}{count}  [{box.status[0]}]", *lines])
 
@@ -79,10 +91,11 @@ def _peak_lines(peaks: list[Peak], epsilon: bool) -> list[str]:
     return lines or ["no peak inside the window"]
 
 
-def _scalar_line(prediction: Prediction, name: str, row: int) -> str:
+def _scalar_line(prediction: Prediction, target: ScalarTarget, row: int) -> str:
+    name = target.name
     value, std = (prediction.scalars[key][row] for key in (name, f"{name}_std"))
-    if name in DERIVED_SCALARS and value > 0:
+    if name in DERIVED_SCALARS and target.unit == "eV" and value > 0:
         label = name.replace("homo_lumo", "HOMO–LUMO").replace("_", " ")
-        return f"{label:<21}{convert(value, 'eV', 'nm'):4.0f} nm {value:6.2f} eV ± {std:.2f}"
+        return f"{label:<21}{convert(value, 'eV', 'nm'):4.0f} nm {value:6.2f} ± {std:.2f} eV"
     digits = max(0, 1 - math.floor(math.log10(std))) if std > 0 else 3
-    return f"{name:<20} {value:.{digits}f} ± {std:.{digits}f}"
+    return f"{name:<20} {value:.{digits}f} ± {std:.{digits}f} {target.unit}".rstrip()

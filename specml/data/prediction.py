@@ -1,7 +1,9 @@
 """What a model says about a list of molecules."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -10,9 +12,11 @@ from specml.data.sample import Sample
 from specml.errors import InputError
 from specml.files import PathLike
 from specml.spectra import Spectrum
+from specml.spectra.kinds import ABSORPTION, parse_kind
 from specml.spectra.spectrum import DENSITIES, OSCILLATOR_STRENGTH, has_epsilon, parse_quantity
 from specml.spectra.sticks import COMPONENTS
-from specml.spectra.units import WAVELENGTHS, parse_unit
+from specml.spectra.units import ENERGIES, WAVELENGTHS, convert, parse_unit
+from specml.targets import SpectrumTarget, Targets
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,15 +39,12 @@ class Prediction:
     samples: list[Sample]
     status: list[str]  # ok, out_of_domain or error
     messages: list[str]
-    spectrum: Spectrum | None = None  # values [rows, points], on the model's grid
-    spectrum_std: np.ndarray | None = None  # [rows, points]
-    tensor: np.ndarray | None = None  # [rows, 6, points], in the frame of the input's coordinates
-    scalars: dict[str, np.ndarray] = field(default_factory=dict)  # NAME and NAME_std
-    labels: dict[str, np.ndarray] = field(default_factory=dict)  # texts, and molecules from 1
-    novelty: np.ndarray | None = None  # [rows], 1 for a typical validation molecule
-    frequency_scale: float = 1.0  # that was applied to the model's own axis
-    line_width: float = 0.0  # eV
+    owners: np.ndarray  # [rows]: the number of the input that each belongs to, from 0
+    targets: Targets
+    arrays: dict[str, np.ndarray]  # the model's outputs [rows, ...], by the name of their target
+    labels: dict[str, np.ndarray] = field(default_factory=dict)  # texts, and whole numbers
     level: str = ""  # of theory of the training data
+    solvent: str = ""  # that is assumed where none is given, if the model takes one
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -73,38 +74,90 @@ class Prediction:
 
     @staticmethod
     def _combine(batches: Sequence["Prediction"], rule: Any) -> "Prediction":
-        first = batches[0]
         changes = {
             name: rule([getattr(batch, name) for batch in batches])
-            for name in ("samples", "status", "messages", "spectrum_std", "tensor", "novelty")
-            if getattr(first, name) is not None
+            for name in ("samples", "status", "messages", "owners")
         }
-        changes["scalars"] = {n: rule([b.scalars[n] for b in batches]) for n in first.scalars}
-        changes["labels"] = {n: rule([b.labels[n] for b in batches]) for n in first.labels}
-        if first.spectrum:
-            values = rule([batch.spectrum.values for batch in batches if batch.spectrum])
-            changes["spectrum"] = replace(first.spectrum, values=values)
-        return replace(first, **changes)
+        for name in ("arrays", "labels"):
+            parts = [getattr(batch, name) for batch in batches]
+            changes[name] = {key: rule([part[key] for part in parts]) for key in parts[0]}
+        return replace(batches[0], **changes)
+
+    def of_kind(self, kind: str | None) -> "Prediction":
+        """With the model's spectrum of this kind as the `spectrum`, or with None its first."""
+        return self._with_spectra([self.targets.spectrum(parse_kind(kind))]) if kind else self
 
     def without_spectra(self) -> "Prediction":
-        return replace(self, spectrum=None, spectrum_std=None, tensor=None)
+        return self._with_spectra([])
+
+    def _with_spectra(self, spectra: list[SpectrumTarget]) -> "Prediction":
+        return replace(self, targets=self.targets.model_copy(update={"spectra": spectra}))
+
+    @cached_property
+    def spectrum(self) -> Spectrum | None:
+        """Values [rows, points], on the model's grid with its frequency scale."""
+        return self._scaled(self.targets.spectra[0].name) if self.targets.spectra else None
 
     @property
-    def per_site(self) -> bool:
-        """Whether rows are the sites of boxes, and not molecules."""
-        return "molecule" in self.labels
+    def spectrum_std(self) -> np.ndarray | None:
+        spectra = self.targets.spectra
+        return self._scaled(f"{spectra[0].name}_std").values if spectra else None
+
+    @property
+    def tensor(self) -> np.ndarray | None:
+        """[rows, 6, points], in the frame of the input's coordinates."""
+        spectra = self.targets.spectra
+        return self._scaled("tensor").values if spectra and spectra[0].tensor else None
+
+    def _scaled(self, name: str) -> Spectrum:
+        return self.targets.spectra[0].spectrum(self.arrays[name]).scaled(self.frequency_scale)
+
+    @cached_property
+    def scalars(self) -> dict[str, np.ndarray]:
+        """NAME and NAME_std, and the named entries of a head's own arrays."""
+        found = {
+            name + ending: self.arrays["scalars" + ending][:, column]
+            for column, name in enumerate(self.targets.scalar_names)
+            for ending in ("", "_std")
+        }
+        for each in self.targets.arrays:
+            entries = self.arrays[each.name].reshape(len(self), math.prod(each.shape)).T
+            found |= dict(zip(each.columns, entries, strict=False))
+        return found
+
+    @property
+    def relative_uncertainty(self) -> np.ndarray:
+        """Each spectrum's summed deviation over its sum, or zero if there are none."""
+        if not self.spectrum or self.spectrum_std is None:
+            return np.zeros(len(self))
+        return np.nansum(self.spectrum_std, 1) / np.nansum(self.spectrum.values, 1).clip(1e-37)
+
+    @property
+    def frequency_scale(self) -> float:
+        return self.targets.spectra[0].frequency_scale if self.targets.spectra else 1.0
+
+    @property
+    def line_width(self) -> float:
+        """In eV."""
+        line = self.targets.spectra[0].line if self.targets.spectra else None
+        return line.to("eV").fwhm if line else 0.0
 
     @property
     def onset(self) -> np.ndarray:
         """Where absorption starts, in eV: half a line width below the lowest excitation."""
-        return (
-            self.scalars.get("lowest_excitation", np.full(len(self), np.nan)) - self.line_width / 2
-        )
+        return self._energy("lowest_excitation") - self.line_width / 2
 
     @property
     def continuum(self) -> np.ndarray:
         """The ionisation threshold in eV, above which peaks depend on the basis set."""
-        return self.scalars.get("ionisation_threshold", np.full(len(self), np.nan))
+        return self._energy("ionisation_threshold")
+
+    def _energy(self, name: str) -> np.ndarray:
+        """A scalar in eV, if the model has it in a known unit beside an absorption spectrum."""
+        unit = next((each.unit for each in self.targets.scalars if each.name == name), "")
+        if unit in ENERGIES and self.spectrum and self.spectrum.kind == ABSORPTION:
+            return convert(self.scalars[name], unit, "eV")
+        return np.full(len(self), np.nan)
 
     def view(
         self, unit: str | None = None, quantity: str | None = None, component: str = "average"
@@ -180,15 +233,13 @@ class Prediction:
     def plot(
         self, path: PathLike | None = None, unit: str | None = None, quantity: str | None = None
     ) -> "Figure":
-        """Draw the first 24 molecules, or the distributions over all sites, and save the figure
-        if a path is given.
-        """
+        """Draw the first 24 molecules, or the distributions over all sites, and save to `path`."""
         from specml.plotting.spectra import Panel, draw_spectra
 
         if self.spectrum is None:
             from specml.plotting.scalars import draw_scalars, draw_site_energies
 
-            if self.per_site:
+            if self.targets.scope == "site":
                 return draw_site_energies({"predicted": self.scalars}, path)
             shown = self.take(np.flatnonzero(np.array(self.status) != "error")[:MAX_PLOTTED])
             return draw_scalars([sample.title for sample in shown.samples], shown.scalars, path)
@@ -211,9 +262,7 @@ class Prediction:
         return draw_spectra(panels, self.caption, path)
 
     def for_plots(self, unit: str | None = None, quantity: str | None = None) -> list[Spectrum]:
-        """The spectra and their deviations, in the usual unit unless one is given,
-        without tails.
-        """
+        """The spectra and their deviations without tails, in the usual unit unless one is given."""
         unit = unit or (None if quantity else self.usual_unit)
         views = [self.view(unit, quantity, part) for part in ("average", "std")]
         own = views[0].quantity == self._component("average").quantity

@@ -22,11 +22,11 @@ import numpy as np
 
 from specml.data.density import FittedDensity, Volume
 from specml.data.sample import Facts, Features, Sample
+from specml.data.upgrade import upgrade_record
 from specml.errors import InputError
 from specml.files import MAX_BYTES, PathLike, atomic
 from specml.memory import check_fits
 from specml.spectra import Grid, Spectrum, Sticks
-from specml.upgrade import upgrade_record
 
 FORMAT, VERSION = "specml dataset", 3
 _PLAIN = (

@@ -1,6 +1,4 @@
-"""Scale a model's error bars, so that its intervals cover as many validation values as
-they claim.
-"""
+"""Scale a model's error bars, so that its intervals cover as many values as they claim."""
 
 from statistics import NormalDist
 
@@ -10,7 +8,6 @@ import torch
 from specml.data.dataset import Dataset
 from specml.models.model import Model
 from specml.models.scores import Comparison
-from specml.models.stream import relative_uncertainty
 
 FAMILIAR = 0.98  # the share of validation molecules whose novelty is within the domain
 UNUSUAL = 1.5  # times the uncertainty that 99% of validation molecules stay under
@@ -19,23 +16,22 @@ UNUSUAL = 1.5  # times the uncertainty that 99% of validation molecules stay und
 def calibrate(model: Model, data: Dataset | Comparison) -> None:
     """A comparison's own error bars are scaled too."""
     validation = data if isinstance(data, Comparison) else Comparison(model, data)
-    coverage = model.recipe.target.coverage
-    predicted = validation.predicted
-    references = {"spectrum": validation.reference.get("spectrum")}
-    references |= dict(zip(model.targets.scalars, validation.reference["scalars"].T, strict=True))
-    for column, (name, reference) in enumerate(references.items()):
-        if reference is None or np.isnan(reference).all():
+    coverage, predicted = model.recipe.target.coverage, validation.predicted
+    for column, target in enumerate(model.targets.columns):
+        own, std, reference = validation.of(target)
+        ratios = np.abs(own - reference) / std.clip(min=1e-30)
+        if not (count := (~np.isnan(ratios)).reshape(len(ratios), -1).any(1).sum()):
             continue
-        ratios = np.abs(predicted[name] - reference) / predicted[f"{name}_std"].clip(min=1e-30)
-        count = len(ratios)  # the conformal correction widens the intervals of a small set
+        # The conformal correction widens the intervals of a small set.
         factor = np.nanquantile(ratios, min(0.99, coverage * (count + 1) / count))
         factor = max(1e-3, factor / NormalDist().inv_cdf((1 + coverage) / 2))
-        predicted[f"{name}_std"] *= factor
+        std *= factor
+        if column == 0:
+            predicted["relative_uncertainty"] *= factor
         with torch.no_grad():
             model.network.calibration[column] *= float(factor)
-    if "novelty" in predicted:
+    if model.recipe.landmarks:
         model.card.domain.novelty = float(np.quantile(predicted["novelty"], FAMILIAR))
-    if model.targets.grid:
-        model.card.domain.uncertainty = UNUSUAL * float(
-            np.quantile(relative_uncertainty(predicted), 0.99)
-        )
+    if model.targets.spectra:
+        usual = np.quantile(predicted["relative_uncertainty"], 0.99)
+        model.card.domain.uncertainty = UNUSUAL * float(usual)

@@ -23,17 +23,18 @@ from specml.representations.base import Representation
 _ONE_CALCULATION = threading.Lock()  # PySCF uses every core by itself
 Admission = Callable[[Sample], Sample]  # fails a sample about which a model can say nothing
 Row = tuple[Sample, Features]
+NUMERICAL = (ArithmeticError, IndexError, RuntimeError, ValueError)  # how one molecule can fail
 
 
 class Featuriser:
     def __init__(self, recipe: Recipe, only: Sequence[str] = ()) -> None:
         """`only` narrows named descriptors to those that a model selected."""
-        part = recipe.representation
+        part, self.conformers = recipe.representation, recipe.conformer_share > 0
         self.representation: Representation = REPRESENTATIONS.build(part)
         self.key = f"{part.name} {json.dumps(REPRESENTATIONS.options(part))}"
         if only:
             self.key, self.representation.only = f"{self.key} {only}", tuple(only)
-        self.stand_in_key = f"{self.key} from SMILES"
+        self.conformer_key = f"{self.key} from SMILES"
 
     def __call__(self, sample: Sample) -> Features:
         if stored := sample.features.get(self.key):
@@ -61,24 +62,30 @@ class Featuriser:
 
     def prepared(self, data: Dataset) -> Dataset:
         """The data with every sample prepared. Those that cannot be are `rejected`."""
-        needed = self.representation.per_site or (
-            self.representation.strip_salts and any("." in s.smiles for s in data.headers())
-        )
+        needed = any(map(self.representation.changes, data.headers()))
         return Dataset([self.prepare(sample) for sample in data]) if needed else data
 
     def each(
-        self, samples: Iterable[Sample], admit: Admission | None = None, keys: bool = False
+        self,
+        samples: Iterable[Sample],
+        admit: Admission | None = None,
+        keys: bool = False,
+        workers: int | None = None,
     ) -> Iterator[Row]:
         """On every core. A sample that fails comes back with its error and no features."""
-        if self.representation.per_site:  # a box is one large array already
+        if self.representation.scope == "site":  # a box is one large array already
             return map(partial(self._row, admit, keys), samples)
+        share = partial(in_processes, workers=workers, seconds=self._seconds)
         if not self.representation.needs_density:
-            return in_processes(partial(self._row, admit, keys), map(self.portable, samples))
+            return share(partial(self._row, admit, keys), map(self.portable, samples))
         # Volumes stay in this process. RDKit, which threads would upset, works outside it.
         own, sent = tee(samples)
-        placed = in_processes(partial(self._placed, admit, keys), map(self.portable, sent))
+        placed = share(partial(self._placed, admit, keys), map(self.portable, sent))
         whole = (replace(new, density=old.density) for old, new in zip(own, placed, strict=True))
-        return in_threads(partial(self._row, None, keys), whole)
+        return in_threads(partial(self._row, None, keys), whole, workers)
+
+    def _seconds(self, sample: Sample) -> float:
+        return 0 if sample.error or sample.features else self.representation.seconds(sample)
 
     def portable(self, sample: Sample) -> Sample:
         """Without its ties to an open file."""
@@ -100,17 +107,19 @@ class Featuriser:
         sample = admit(sample) if admit else sample
         try:
             features = {} if sample.error else self(sample)
-        except InputError as error:
+        except NUMERICAL as error:
             if isinstance(error, MissingExtra) and not self.representation.needs_density:
                 raise  # no other row would fare better
             sample, features = sample.failed(error), {}
         return (replace(sample, smiles=typed.smiles) if sample.notes else sample), features
 
-    def stand_ins(self, samples: Iterable[Sample]) -> Iterator[Features]:
+    def generated_conformers(
+        self, samples: Iterable[Sample], workers: int | None = None
+    ) -> Iterator[Features]:
         """For each sample with coordinates, the features that its SMILES alone gives, if any."""
 
         def source(sample: Sample) -> Sample:
-            if (stored := sample.features.get(self.stand_in_key)) is not None:
+            if (stored := sample.features.get(self.conformer_key)) is not None:
                 return replace(sample, features={self.key: stored}, error="" if stored else "none")
             if sample.generated:  # its own targets are exact
                 return replace(
@@ -119,17 +128,22 @@ class Featuriser:
             applies = sample.smiles and sample.positions is not None
             return sample.as_typed() if applies else sample.failed("none")
 
-        return (features for _, features in self.each(map(source, samples)))
+        return (features for _, features in self.each(map(source, samples), workers=workers))
 
-    def cached(self, data: Dataset) -> list[Sample]:
-        """The samples with their features in memory, for several runs to share, or their errors."""
-        if self.representation.needs_density:
-            return list(data)
-        rows = zip(data, progress(self.each(data), "Featurising", len(data)), strict=True)
-        return [
-            _with(sample, {self.key: found}) if found else sample.failed(seen.error)
-            for sample, (seen, found) in rows
-        ]
+    def has_features(self, data: Dataset) -> bool:
+        wanted = {self.key, self.conformer_key} if self.conformers else {self.key}
+        return all(wanted <= set(sample.features) for sample in data)
+
+    def attached(self, data: Dataset, workers: int | None = None) -> Iterator[Sample]:
+        """The samples, prepared and with their features, or else with their errors."""
+        rows = progress(self.each(data, workers=workers), "Featurising", len(data))
+        conformers = self.generated_conformers(data, workers)
+        for sample, (seen, found) in zip(data, rows, strict=True):
+            features = {self.key: found}
+            if self.conformers:
+                features[self.conformer_key] = next(conformers)
+            sample = self.prepare(sample) if self.representation.changes(sample) else sample
+            yield _with(replace(sample, error=seen.error), features)
 
 
 def _with(sample: Sample, features: dict[str, Features]) -> Sample:
@@ -141,17 +155,7 @@ def featurize(data: Dataset, recipe: Recipe | PathLike, path: PathLike) -> Datas
     """Save the data with a recipe's features, so that training needs no chemistry package."""
     from specml.data import store
 
-    plan = adapted(load_recipe(recipe), data)
-    featuriser = Featuriser(plan)
-    stand_ins = featuriser.stand_ins(data)
-
-    def with_features(sample: Sample, row: Row) -> Sample:
-        features = {featuriser.key: row[1]}
-        if plan.stand_in_share:
-            features[featuriser.stand_in_key] = next(stand_ins)
-        return _with(replace(featuriser.prepare(sample), error=row[0].error), features)
-
-    samples = progress(map(with_features, data, featuriser.each(data)), "Featurising", len(data))
+    samples = Featuriser(adapted(load_recipe(recipe), data)).attached(data)
     store.save(chain(samples, data.rejected), path)
     return Dataset.open(path)
 

@@ -1,60 +1,32 @@
-"""Models from names, files and run folders. A file holds only tensors and JSON, so runs no code."""
+"""The model file. It holds only arrays and JSON, so loading it runs no code."""
 
+import hashlib
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from specml.data.upgrade import upgrade_model
 from specml.errors import InputError, unknown
-from specml.files import PathLike
-
-if TYPE_CHECKING:
-    from torch import nn
-
-    from specml.models.model import Model
+from specml.files import PathLike, atomic
+from specml.models.card import FORMAT_VERSION, Card
 
 SHIPPED = Path(__file__).parent / "shipped"
 MODEL_FILE = "model.specml"
-
-
-def load(source: "PathLike | Model" = "uv", encoder: "nn.Module | None" = None) -> "Model":
-    """A shipped model by name, a model file or a run folder. A `Model` comes back as it is.
-
-    `encoder` is a fresh instance of your own module, if the model was trained with one.
-    """
-    from safetensors.torch import load_file
-
-    from specml.models.model import FORMAT_VERSION, Card, Model
-
-    if isinstance(source, Model):
-        return source
-    path = locate(source)
-    card = read_card(path)
-    if card.get("format_version", 0) > FORMAT_VERSION:
-        raise InputError(f"{path} was written by a newer specml: upgrade to load it")
-    parts: dict[str, dict[str, Any]] = {"network": {}, "molecules": {}}
-    try:
-        for key, tensor in load_file(path).items():
-            part, name = key.split(".", 1)
-            parts[part][name] = tensor
-        model = Model(Card.model_validate(card), encoder)
-        model.network.load_state_dict(parts["network"])
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    except (KeyError, ValueError, RuntimeError) as error:
-        raise InputError(f"{path} is damaged, or does not fit its encoder: {error}") from None
-    model.molecules = {name: tensor.numpy() for name, tensor in parts["molecules"].items()}
-    return model
+Arrays = dict[str, np.ndarray]
 
 
 def list_models() -> dict[str, dict[str, Any]]:
     """The cards of the shipped models, by name."""
-    return {
-        path.stem: read_card(path)
-        for path in sorted(SHIPPED.glob("*.specml"), key=lambda p: p.stem)
-    }
+    paths = sorted(SHIPPED.glob("*.specml"), key=lambda path: path.stem)
+    return {path.stem: read_model(path)[0].model_dump(mode="json") for path in paths}
 
 
 def locate(source: PathLike) -> Path:
+    """The file of a shipped name, a run folder or a path."""
     shipped = {path.stem: path for path in SHIPPED.glob("*.specml")}
     if isinstance(source, str) and source.lower() in shipped:
         return shipped[source.lower()]
@@ -63,22 +35,45 @@ def locate(source: PathLike) -> Path:
         if not (path / MODEL_FILE).exists():
             raise InputError(f"{path} has no {MODEL_FILE}: finish its training with --resume")
         return path / MODEL_FILE
-    if not path.exists():
-        raise (
-            InputError(f"{path} does not exist")
-            if path.suffix
-            else unknown("model", str(source), shipped)
-        )
-    return path
+    if path.exists():
+        return path
+    if path.suffix:
+        raise InputError(f"{path} does not exist")
+    raise unknown("model", str(source), shipped)
 
 
-def read_card(path: Path) -> dict[str, Any]:
-    from safetensors import SafetensorError, safe_open
+def write_model(path: PathLike, card: Card, arrays: Arrays) -> None:
+    text, arrays = card.model_dump_json(), {k: v.copy(order="C") for k, v in arrays.items()}
+    with atomic(path) as temporary:
+        temporary.write_bytes(save(arrays, {"specml": text, "sha256": _checksum(text, arrays)}))
 
+
+def read_model(path: Path) -> tuple[Card, Arrays]:
     try:
         with safe_open(path, "numpy") as file:
-            return dict(json.loads((file.metadata() or {})["specml"]))
-    except SafetensorError as error:
-        raise InputError(f"{path} is truncated, or is not a model file ({error})") from None
-    except (KeyError, TypeError, ValueError):
-        raise InputError(f"{path} holds tensors, but is not a specml model") from None
+            metadata = file.metadata() or {}
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    except (SafetensorError, TypeError) as error:
+        raise InputError(f"{path} is truncated, damaged or not a model file ({error})") from None
+    if "specml" not in metadata:
+        raise InputError(f"{path} holds tensors, but is not a specml model")
+    try:
+        card = json.loads(text := metadata["specml"])
+        if (version := card["format_version"]) > FORMAT_VERSION:
+            raise InputError(f"{path} was written by a newer specml: upgrade to load it")
+        checked = version >= 3 or "sha256" in metadata
+        if checked and metadata["sha256"] != _checksum(text, arrays):
+            raise ValueError("its checksum does not match")
+        card, arrays = upgrade_model(card, arrays)
+        return Card.model_validate(card), arrays
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{path} is damaged: {error}") from None
+
+
+def _checksum(card: str, arrays: Arrays) -> str:
+    digest = hashlib.sha256(card.encode())
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name} {array.dtype} {array.shape}".encode() + array.tobytes())
+    return digest.hexdigest()

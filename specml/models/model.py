@@ -1,82 +1,41 @@
 """A trained model."""
 
 import hashlib
-import logging
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
-from pydantic import BaseModel, ConfigDict
-from safetensors.torch import save as serialise
 from torch import nn
 
 from specml.data.dataset import Dataset
 from specml.data.prediction import Prediction
 from specml.data.sample import Features, Sample
-from specml.data.solvents import find_solvent
 from specml.errors import InputError
-from specml.files import PathLike, atomic
-from specml.io.options import ReadOptions
-from specml.io.sources import structures
-from specml.memory import reuse_freed_blocks
-from specml.models import stream as predicting
-from specml.models.domain import Domain
+from specml.files import PathLike
+from specml.models.card import Card
 from specml.models.features import Admission, Featuriser
-from specml.models.regression import Regression
-from specml.models.targets import Targets
-from specml.nn.encoders import Inputs
-from specml.nn.network import Network
-from specml.nn.predictor import Predictor
-from specml.parallel import on_cluster
-from specml.progress import batched, progress
-from specml.recipes import ENCODERS, HEADS, REPRESENTATIONS, Recipe
+from specml.models.file import locate, read_model, write_model
+from specml.models.predictors import build_predictor
+from specml.models.stream import Pipeline
+from specml.nn.heads import Head
+from specml.nn.layers import single_precision
+from specml.recipes.defaults import DEFAULT_MODEL
 
-log = logging.getLogger(__name__)
-FORMAT_VERSION = 2
-OWN_ENCODER = "own"  # the recipe's name for a module that the user passed in
-ROWS = 4096  # of a large box at a time
-
-
-class Card(BaseModel):
-    """All that a model file holds beside its tensors."""
-
-    model_config = ConfigDict(extra="forbid")
-    format_version: int = FORMAT_VERSION
-    recipe: Recipe
-    targets: Targets
-    domain: Domain
-    features: list[str] = []  # the descriptors that were selected, best first
-    pretrained: "Card | None" = None  # of the frozen network that a regressor builds on
-    level: str = ""  # of theory of the training data
-    scores: dict[str, Any] = {}
-    provenance: dict[str, Any] = {}  # free text and figures: the data, its credit, the command
+ROWS = 4096  # sites of a large box at a time
 
 
 class Model:
+    """A network, an ensemble or a regressor, with the card that describes it."""
+
     def __init__(self, card: Card, encoder: nn.Module | None = None) -> None:
-        reuse_freed_blocks()
         self.card, self.recipe, self.targets = card, card.recipe, card.targets
         self.featuriser = Featuriser(card.recipe, card.features)
-        self.network = self._predictor(encoder).eval()
-        self.molecules: dict[str, np.ndarray] = {}  # `fingerprints` of each part of its data
-
-    def _predictor(self, encoder: nn.Module | None) -> Predictor:
-        recipe, outputs = self.recipe, self.targets.outputs
-        representation = self.featuriser.representation
-        if not recipe.encoder:
-            source = Model(self.card.pretrained).network if self.card.pretrained else None
-            return Regression(recipe, outputs, representation.vector, source)
-        if encoder is None:
-            if recipe.encoder.name == OWN_ENCODER:
-                raise InputError("this model has an encoder of your own: pass it as `encoder=`")
-            options = REPRESENTATIONS.options(recipe.representation) | representation.widths
-            encoder = ENCODERS.build(recipe.encoder, Inputs(options, self.card.domain.elements))
-        head = HEADS.build(recipe.head, encoder, outputs) if outputs.grid else None
-        return Network(encoder, head, outputs, recipe.readout, recipe.landmarks)
+        with single_precision():
+            self.network = build_predictor(card, encoder).eval()
+        self.molecules: dict[str, np.ndarray] = {}  # `molecule_hashes` of each part of its data
 
     def __repr__(self) -> str:
         return f"Model({self.recipe.name}, {self.parameters:,} parameters, for {self.card.domain})"
@@ -85,104 +44,104 @@ class Model:
     def parameters(self) -> int:
         return self.network.size
 
+    @property
+    def heads(self) -> list[Head]:
+        return [head for network in self.network.networks[:1] for head in network.heads]
+
+    @property
+    def admission(self) -> Admission:
+        limit = min((head.max_atoms for head in self.heads), default=math.inf)
+        return partial(self.card.domain.admit, most_atoms=limit)
+
     def to(self, device: str | torch.device) -> "Model":
         self.network.to(device)
         return self
 
     def save(self, path: PathLike) -> None:
-        tensors = {f"network.{k}": v for k, v in self.network.state_dict().items()}
-        tensors |= {f"molecules.{k}": torch.from_numpy(v) for k, v in self.molecules.items()}
-        copies = {
-            k: v.cpu().clone(memory_format=torch.contiguous_format) for k, v in tensors.items()
-        }
-        with atomic(path) as temporary:
-            temporary.write_bytes(serialise(copies, {"specml": self.card.model_dump_json()}))
+        arrays = {f"network.{k}": v.cpu().numpy() for k, v in self.network.state_dict().items()}
+        write_model(
+            path, self.card, arrays | {f"molecules.{k}": v for k, v in self.molecules.items()}
+        )
 
     def used(self, data: Dataset, *parts: str) -> np.ndarray:
         """Which samples' molecules were in these parts of the model's own split."""
         known = [self.molecules[part] for part in parts if part in self.molecules]
-        return np.isin(fingerprints(data), np.concatenate([np.zeros(0, np.int64), *known]))
-
-    @property
-    def admission(self) -> Admission:
-        limit = getattr(getattr(self.network, "head", None), "max_atoms", math.inf)
-        return partial(self.card.domain.admit, most_atoms=limit)
+        return np.isin(molecule_hashes(data), np.concatenate([np.zeros(0, np.int64), *known]))
 
     def predict(self, inputs: Any, **options: Any) -> Prediction:
         """For SMILES, files, RDKit or ASE objects, a `Dataset`, or a list of any of them.
 
         The options are those of `stream`.
         """
-        return Prediction.concatenate(
-            list(self.stream(inputs, **options)) or [predicting.predict_batch(self, [], 1)]
-        )
+        batches = list(self.stream(inputs, **options))
+        return Prediction.concatenate(batches or [self._pipeline().predict([])])
 
     def stream(
         self,
         inputs: Any,
-        solvent: str | None = None,
+        solvent: str | Sequence[str] | None = None,
         frequency_scale: float | None = None,
-        cell: Sequence[float] | None = None,
-        species: Sequence[str] = (),
-        scheduler: str | None = None,
-        keys: bool = False,
+        **options: Any,
     ) -> Iterator[Prediction]:
         """Like `predict`, but in batches, so that memory does not grow with the input.
 
-        `solvent` and `cell` are for inputs that state none, and `species` names the atom types of
-        a LAMMPS dump. `frequency_scale` replaces the model's own factor. `scheduler` is the
-        address of a Dask cluster. With `keys`, each sample also gets its skeleton.
+        `solvent` is for inputs that state none, and several give a row each. `frequency_scale`
+        replaces the model's own factor. `workers` processes featurise, or else the Dask cluster at
+        `scheduler` predicts. With `keys`, each sample also gets its skeleton. `cell`, `species`,
+        `smiles_column`, `solvent_column` and `sheet` are as for `specml.read`.
         """
-        samples = self.samples(inputs, solvent, cell, species)
-        scale = frequency_scale or self.targets.frequency_scale
-        if scale != 1 and not (self.targets.grid and 0.5 < scale < 1.5):
-            raise InputError("a frequency scale lies between 0.5 and 1.5, and needs a spectrum")
-        per_site = self.featuriser.representation.per_site
-        samples = iter(progress(samples, "Predicting", unit="frames" if per_site else "molecules"))
-        if scheduler:
-            tasks = batched(map(self.featuriser.portable, samples), 1 if per_site else 256)
-            return on_cluster(
-                partial(Model.predict, frequency_scale=scale, keys=keys), self, tasks, scheduler
-            )
-        rows = self.featuriser.each(samples, self.admission, keys)
-        small = predicting.side_by_side(self, predicting.batches(self, rows), scale)
-        return small if per_site else map(Prediction.concatenate, batched(small, 32))
+        return self._pipeline().with_scale(frequency_scale).stream(inputs, solvent, **options)
 
-    def samples(
-        self,
-        inputs: Any,
-        solvent: str | None = None,
-        cell: Sequence[float] | None = None,
-        species: Sequence[str] = (),
-    ) -> Iterator[Sample]:
-        samples = structures(inputs, ReadOptions(targets=False, cell=cell, species=species))
-        if not solvent:
-            return samples
-        if not self.featuriser.representation.solvent:
-            log.warning(f"This model takes no solvent, so {solvent} has no effect.")
-            return samples
-        find_solvent(solvent)
-        return (s if s.solvent else replace(s, solvent=solvent, features={}) for s in samples)
+    def _pipeline(self) -> Pipeline:
+        return Pipeline(
+            self.card, self.targets, self.featuriser, self.admission, self.run, self.heads
+        )
 
     @torch.inference_mode()
     def run(self, molecules: Sequence[Features]) -> Features:
         """The outputs for one batch of features, in the data's own units."""
         if not molecules:
-            shapes = self.network.shapes.items()
-            return {name: np.zeros((0, *shape), np.float32) for name, shape in shapes}
-        representation, device = self.featuriser.representation, self.network.mean.device
-        batch, results = representation.collate(molecules), []
-        starts = range(0, len(batch["size"]), ROWS) if representation.per_site else [None]
-        for rows in (slice(start, None if start is None else start + ROWS) for start in starts):
-            tensors = {
-                name: torch.from_numpy(array[rows]).to(device) for name, array in batch.items()
+            return {
+                k: np.zeros((0, *shape), np.float32) for k, shape in self.targets.shapes.items()
             }
-            results.append(self.network.eval()(tensors))
-        outputs = {k: torch.cat([r[k] for r in results]).float().cpu().numpy() for k in results[0]}
-        outputs["scalars"], outputs["scalars_std"] = self.targets.decoded(
-            outputs["scalars"], outputs["scalars_std"], batch.get("offsets")
+        batch, device = (
+            self.featuriser.representation.collate(molecules),
+            self.network.calibration.device,
         )
-        return outputs
+        batch.setdefault("source", np.zeros(len(batch["size"]), int))
+        tensors = {name: torch.from_numpy(array).to(device) for name, array in batch.items()}
+        parts = [tensors]
+        if self.targets.scope == "site":
+            starts = range(0, len(batch["size"]), ROWS)
+            parts = [{k: v[start : start + ROWS] for k, v in tensors.items()} for start in starts]
+        results = list(map(self.network.eval(), parts))
+        names = results[0].keys() & {*self.targets.shapes, "novelty"}
+        outputs = {k: torch.cat([r[k] for r in results]).float().cpu().numpy() for k in names}
+        scalars, slopes = self.targets.decoded(outputs["scalars"], batch.get("offsets"))
+        return outputs | {"scalars": scalars, "scalars_std": outputs["scalars_std"] * slopes}
+
+
+def load(source: PathLike | Model = DEFAULT_MODEL, encoder: nn.Module | None = None) -> Model:
+    """A shipped model by name, a model file or a run folder. A `Model` comes back as it is.
+
+    `encoder` is a fresh instance of your own module, if the model was trained with one.
+    """
+    if isinstance(source, Model):
+        return source
+    card, arrays = read_model(path := locate(source))
+    parts: dict[str, Features] = {"network": {}, "molecules": {}}
+    try:
+        for key, array in arrays.items():
+            part, name = key.split(".", 1)
+            parts[part][name] = array
+        model = Model(card, encoder)
+        model.network.load_state_dict({k: torch.tensor(v) for k, v in parts["network"].items()})
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except (KeyError, ValueError, RuntimeError) as error:
+        raise InputError(f"{path} is damaged, or does not fit its encoder: {error}") from None
+    model.molecules = parts["molecules"]
+    return model
 
 
 def molecule_hash(sample: Sample) -> int:
@@ -191,5 +150,5 @@ def molecule_hash(sample: Sample) -> int:
     return int.from_bytes(digest[:8], "little", signed=True)
 
 
-def fingerprints(data: Dataset) -> np.ndarray:
+def molecule_hashes(data: Dataset) -> np.ndarray:
     return np.array([molecule_hash(sample) for sample in data.headers()], np.int64)

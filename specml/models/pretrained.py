@@ -4,9 +4,9 @@ import torch
 from torch import Tensor, nn
 
 from specml.nn.layers import Batch
-from specml.nn.network import Network
+from specml.nn.predictor import Predictor
 
-ROWS = 3  # the network's encoding, its first scalar, and the representation's own vector
+PARTS = 3  # the network's encoding, its first scalar, and the representation's own vector
 
 
 class Pretrained(nn.Module):
@@ -14,16 +14,16 @@ class Pretrained(nn.Module):
 
     spreads: Tensor
 
-    def __init__(self, network: Network, vector: str) -> None:
+    def __init__(self, network: Predictor, vector: str) -> None:
         super().__init__()
         self.network, self.vector = network.requires_grad_(False), vector
-        self.register_buffer("spreads", torch.ones(ROWS))
+        self.register_buffer("spreads", torch.ones(PARTS))
 
     @torch.no_grad()
     def forward(self, batch: Batch, fit: bool = False) -> Tensor:
-        encoding = self.network.eval().encode(batch)
-        parts = [encoding.molecules, self.network.decode(encoding, batch)["scalars"][:, :1]]
-        parts.append(batch[self.vector])
+        encodings = [each.eval().encode(batch).molecules for each in self.network.networks]
+        first = self.network.eval()(batch)["scalars"][:, :1]
+        parts = [torch.cat(encodings, 1), first, batch[self.vector]]
         if fit:
             self.spreads.copy_(torch.stack([part.var(0).sum().sqrt() + 1e-6 for part in parts]))
         return torch.cat([part / s for part, s in zip(parts, self.spreads, strict=True)], 1)

@@ -5,37 +5,34 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from specml.data.sample import Features
 from specml.errors import InputError
 from specml.models.pretrained import Pretrained
 from specml.models.regressors import Estimate, Regressor
 from specml.models.selection import select
-from specml.nn.heads import Outputs
 from specml.nn.layers import Batch
-from specml.nn.network import Network
 from specml.nn.predictor import Predictor
+from specml.nn.uncertainty import on_scale_of
 from specml.recipes import REGRESSORS, Recipe
+from specml.targets import Targets
 
 FITTED = "fitted_"  # before the names of its arrays, as buffers
 REMOTE = 8.0  # standard deviations at which a descriptor is clipped
 
 
 class Regression(Predictor):
-    """It learns standardised scalars, and spectra over the scale that a molecule's size
-    suggests.
-    """
+    """It learns standardised scalars, and spectra in units of the usual scale for their size."""
 
     def __init__(
-        self, recipe: Recipe, outputs: Outputs, vector: str, source: Predictor | None = None
+        self, recipe: Recipe, targets: Targets, vector: str, frozen: Predictor | None = None
     ) -> None:
-        super().__init__(outputs)
+        super().__init__(targets)
         assert recipe.regressor
         self.regressor: Regressor = REGRESSORS.build(recipe.regressor)
         self.selection, self.vector = recipe.selection, vector
-        self.pretrained = Pretrained(source, vector) if isinstance(source, Network) else None
-        if outputs.grid and not self.regressor.takes_spectra:
+        self.pretrained = Pretrained(frozen, vector) if frozen and frozen.networks else None
+        if targets.spectra and not self.regressor.takes_spectra:
             raise InputError(
                 f"{recipe.regressor.name} learns scalars only: use krr, or target.spectrum=false"
             )
@@ -60,22 +57,29 @@ class Regression(Predictor):
         """
         if self.vector not in batch:
             raise InputError("a regressor needs a representation that is a vector, such as ecfp")
-        targets = [(batch["scalars"] - self.mean[1:]) / self.deviation[1:]]
-        if self.outputs.grid:
-            targets.append((batch["spectrum"] - batch.get("baseline", 0)) / self._scale(batch))
+        mean, deviation = self.statistics.of_scalars
+        targets = [(batch["scalars"] - mean) / deviation]
+        for n, each in enumerate(self.targets.spectra):
+            scale = self.statistics.usual_scale(n, batch["size"])
+            values = on_scale_of(
+                scale.expand_as(batch[each.name]) / len(each.points),
+                batch[each.name],
+                batch[f"{each.name}_has_scale"],
+            )
+            targets.append((values - (batch["baseline"] if each.baseline else 0)) / scale)
         x, y, chosen = self._inputs(batch, fit=True), torch.cat(targets, 1).double().numpy(), []
         if self.selection:
             known = np.flatnonzero(np.isnan(x).mean(0) < 0.1)
             filled = np.where(np.isnan(x[:, known]), np.nanmean(x[:, known], 0, float), x[:, known])
-            mean, spread = filled.mean(0), filled.std(0)
-            spread[spread <= 1e-7 * np.abs(mean)] = np.inf  # constant, but for rounding
+            centre, spread = filled.mean(0), filled.std(0)
+            spread[spread <= 1e-7 * np.abs(centre)] = np.inf  # constant, but for rounding
             best = select(
-                (filled - mean) / spread, y, self.selection.correlation, self.selection.features
+                (filled - centre) / spread, y, self.selection.correlation, self.selection.features
             )
             if not len(best):
                 raise InputError("no descriptor varies among the training molecules")
             chosen = known[best]
-            self._keep({"centre": mean[best], "spread": spread[best], "chosen": chosen})
+            self._keep({"centre": centre[best], "spread": spread[best], "chosen": chosen})
         self.regressor.check(len(x), len(chosen) or x.shape[1])
         self._keep(self.regressor.fit(self.standardised(x), y))
         if not (names and self.selection):
@@ -103,22 +107,17 @@ class Regression(Predictor):
     def estimate(self, x: np.ndarray) -> Estimate:
         return self.regressor.predict(self.fitted, self.standardised(x))
 
-    def forward(self, batch: Batch) -> Batch:
+    def uncalibrated(self, batch: Batch) -> Batch:
+        mean, deviation = self.statistics.of_scalars
+        widths = [len(mean), *(len(each.points) for each in self.targets.spectra)]
         estimates = self.estimate(self._inputs(batch))
-        values, stds = (torch.from_numpy(array).to(self.mean) for array in estimates)
-        count = len(self.outputs.scalars)
-        predicted = {
-            "scalars": values[:, :count] * self.deviation[1:] + self.mean[1:],
-            "scalars_std": stds[:, :count] * self.deviation[1:] * self.calibration[1:],
-        }
-        if self.outputs.grid:
-            scale = self._scale(batch)
-            spectrum = values[:, count:] * scale + batch.get("baseline", 0)
-            predicted["spectrum"] = (
+        values, stds = (torch.from_numpy(array).to(mean).split(widths, 1) for array in estimates)
+        predicted = {"scalars": values[0] * deviation + mean, "scalars_std": stds[0] * deviation}
+        for n, each in enumerate(self.targets.spectra):
+            scale = self.statistics.usual_scale(n, batch["size"])
+            spectrum = values[n + 1] * scale + (batch["baseline"] if each.baseline else 0)
+            predicted[each.name] = (
                 spectrum.clamp(min=0) if self.regressor.non_negative else spectrum
             )
-            predicted["spectrum_std"] = stds[:, count:] * scale * self.calibration[0]
+            predicted[f"{each.name}_std"] = stds[n + 1] * scale
         return predicted
-
-    def _scale(self, batch: Batch) -> Tensor:
-        return self.mean[0].exp() * batch["size"][:, None] ** self.size_power

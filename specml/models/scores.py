@@ -13,18 +13,17 @@ from specml.data.dataset import Dataset, split_name
 from specml.data.sample import Features, Sample
 from specml.errors import InputError, some
 from specml.io.reader import read
-from specml.models import stats
-from specml.models.file import load
-from specml.models.model import Model
-from specml.models.stats import Statistic
-from specml.models.stream import relative_uncertainty
-from specml.nn import distances
+from specml.models import bootstrap, statistics
+from specml.models.bootstrap import Statistic
+from specml.models.model import Model, load
+from specml.models.references import baselines, check_labelled, references, source_of
+from specml.models.statistics import IN_REGIONS, METRICS
+from specml.nn.uncertainty import on_scale_of
 from specml.progress import progress
-from specml.spectra.spectrum import Z90, Z95
+from specml.recipes import DISTANCES
+from specml.targets import SpectrumTarget, Target
 
 log = logging.getLogger(__name__)
-METRICS = ("pearson", "kl", "js", "mae", "mse", "cosine", "wasserstein", "phi")
-IN_REGIONS = ("js", "wasserstein", "hellinger", "tvd", "sid", "sis", "cosine")
 
 
 def evaluate(model: Model | str, data: Any, metrics: Sequence[str] = ()) -> dict[str, Any]:
@@ -79,35 +78,55 @@ class Comparison:
             log.warning(
                 f"{len(self.failed)} samples have no prediction: {some(self.failed, 3, '; ')}"
             )
-        # Rows are molecules, or the sites of boxes.
-        owners = np.cumsum(~(prediction.labels.get("molecule", np.ones(len(good))) > 1)) - 1
-        self.samples = data.take(owners[good]).headers()
-        self.seen = model.used(data, "train", "inherited")[owners[good]]
-        self.metrics = list(
-            dict.fromkeys([*METRICS, *IN_REGIONS, *model.recipe.training.metrics, *metrics])
-        )
-        references = [self._reference(sample) for sample in data.take(np.unique(owners[good]))]
-        join = np.concatenate if prediction.per_site else np.array
-        self.reference = {k: join([r[k] for r in references]).astype(float) for k in references[0]}
+        owners, targets = prediction.owners[good], model.targets  # a box has a row for each site
+        self.samples = data.take(owners).headers()
+        self.seen = model.used(data, "train", "inherited")[owners]
+        logged = [
+            name for name in model.recipe.training.metrics if name.lower() in DISTANCES.entries
+        ]
+        self.metrics = list(dict.fromkeys([*METRICS, *IN_REGIONS, *logged, *metrics]))
+        rows = [self._reference(sample) for sample in data.take(np.unique(owners))]
+        join = np.concatenate if targets.scope == "site" else np.array
+        self.reference = {name: _doubles(join([row[name] for row in rows])) for name in rows[0]}
         if len(self.reference["scalars"]) != len(self.samples):
-            raise InputError("the targets are not for as many waters as the boxes hold")
-        if not model.targets.grid and np.isnan(self.reference["scalars"]).all():
-            raise InputError(f"the data has no values of {some(model.targets.scalars)} to score on")
-        self.predicted = {k: v[good].astype(float) for k, v in prediction.scalars.items()}
-        spectra = {
-            "spectrum": prediction.spectrum.values if prediction.spectrum else None,
-            "spectrum_std": prediction.spectrum_std,
-            "tensor": prediction.tensor,
-            "novelty": prediction.novelty,
-        }
-        self.predicted |= {k: v[good].astype(float) for k, v in spectra.items() if v is not None}
+            raise InputError("the targets are not for as many sites as the boxes hold")
+        if not (targets.spectra or targets.arrays) and np.isnan(self.reference["scalars"]).all():
+            raise InputError(f"the data has no values of {some(targets.scalar_names)} to score on")
+        outputs = prediction.arrays | {"relative_uncertainty": prediction.relative_uncertainty}
+        self.predicted = {name: _doubles(values[good]) for name, values in outputs.items()}
+        for name in (each.name for each in targets.spectra):
+            arrays = self.predicted[name], self.reference[name], self.reference[f"{name}_has_scale"]
+            own, true, has_scale = map(torch.from_numpy, arrays)
+            self.reference[name] = on_scale_of(own.nan_to_num(), true, has_scale).numpy()
         self.baseline = self._baseline()
 
     def _reference(self, sample: Sample) -> Features:
+        targets, given = self.model.targets, {}
         try:
-            return self.model.targets.of(sample) | self.model.targets.given(sample)
+            for head in self.model.heads:
+                given |= head.references(sample, {}, targets)
+            found = references(targets, sample, given)
+            check_labelled(targets, sample, found)
+            return found | baselines(targets, sample)
         except InputError as error:
             raise InputError(f"{sample.where}: {error}") from None
+
+    def of(self, target: Target) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Views of a target's predictions, their deviations and its references."""
+        own, true, name = self.predicted, self.reference, target.name
+        if isinstance(target, SpectrumTarget):
+            return own[name], own[f"{name}_std"], true[name]
+        n = self.model.targets.scalar_names.index(name)
+        return own["scalars"][:, n], own["scalars_std"][:, n], true["scalars"][:, n]
+
+    def without_offsets(self) -> "Comparison":
+        """Mask the values from sources that have an offset, since predictions are without one."""
+        targets = self.model.targets
+        sources = np.array([source_of(targets, sample) or 0 for sample in self.samples])
+        for n, source in enumerate(targets.sources):
+            for target in (each for each in targets.columns if each.name in source.shifted):
+                self.of(target)[2][sources == n] = np.nan
+        return self
 
     @classmethod
     def pooled(cls, parts: Sequence["Comparison"]) -> "Comparison":
@@ -124,10 +143,7 @@ class Comparison:
     def scores(self) -> dict[str, Any]:
         rows = np.arange(len(self.samples))
         own, baseline = (
-            {
-                name: stats.finite(statistic(rows))
-                for name, statistic in self.statistics(side).items()
-            }
+            {name: bootstrap.finite(score(rows)) for name, score in self.statistics(side).items()}
             for side in (False, True)
         )
         seen = int(self.seen.sum())
@@ -136,109 +152,54 @@ class Comparison:
 
     def intervals(self, baseline: bool = False) -> dict[str, tuple[float, float, float]]:
         """Each score, with its 95% bootstrap interval over rows."""
-        count, statistics = len(self.samples), self.statistics(baseline).items()
+        count, scores = len(self.samples), self.statistics(baseline).items()
         return {
-            name: (statistic(np.arange(count)), *ends)
-            for name, statistic in progress(statistics, "Resampling", len(statistics), "scores")
-            if (ends := stats.interval(statistic, count))
+            name: (score(np.arange(count)), *ends)
+            for name, score in progress(scores, "Resampling", len(scores), "scores")
+            if (ends := bootstrap.interval(score, count))
         }
 
     def errors(self) -> dict[str, np.ndarray]:
-        """One error for each row: JSD, by region if there are any, or else the scalars' own."""
-        if self.model.targets.grid:
-            whole = {"js": self.per_molecule("js")}
-            return self._in_regions("js", self.predicted["spectrum"]) or whole
-        pairs = zip(self.model.targets.scalars, self.reference["scalars"].T, strict=True)
-        return {f"{name}_mae": np.abs(self.predicted[name] - values) for name, values in pairs}
+        """One error for each row: the first spectrum's JSD, by region, or else the scalars' own."""
+        for target in self.model.targets.spectra[:1]:
+            own, _, true = self.of(target)
+            return statistics.in_regions("js", target, own, true) or {"js": self.per_molecule("js")}
+        values = {target.name: self.of(target) for target in self.model.targets.scalars}
+        return {f"{name}_mae": np.abs(own - true) for name, (own, _, true) in values.items()}
 
     def per_molecule(self, metric: str = "pearson") -> np.ndarray:
-        return _measure(metric, self.predicted["spectrum"], self.reference["spectrum"])
-
-    def scales(self, spectra: np.ndarray) -> np.ndarray:
-        """α: the sum of each spectrum over the points that its reference has."""
-        return np.where(np.isnan(self.reference["spectrum"]), 0, spectra).sum(1)
+        own, _, true = self.of(self.model.targets.spectra[0])
+        return statistics.measure(metric, own, true)
 
     def statistics(self, baseline: bool = False) -> dict[str, Statistic]:
         """Each score as a function of row indices, so that it can be bootstrapped."""
         predicted, targets = self.baseline if baseline else self.predicted, self.model.targets
-        found = self._spectrum_statistics(predicted) if targets.grid else {}
-        squares = {}
-        for name, reference in zip(targets.scalars, self.reference["scalars"].T, strict=True):
-            if np.isnan(reference).all():
-                continue
-            error = np.abs(predicted[name] - reference)
-            squares[name] = error**2
-            found[f"{name}_mae"] = partial(stats.mean, error)
-            found[f"{name}_r2"] = partial(stats.r2, predicted[name], reference)
-            if not targets.grid:
-                found[f"{name}_rmse"] = partial(stats.root_mean, error**2)
-                if not (reference <= 0).any():
-                    found[f"{name}_relative_error"] = partial(stats.mean, error / reference)
-            for ending, z in (("", Z90), ("_95", Z95))[: 0 if baseline else 2 - bool(targets.grid)]:
-                covered = stats.covered(error, z * predicted[f"{name}_std"])
-                found[f"{name}_coverage{ending}"] = partial(stats.mean, covered)
-        for role in ("donor", "acceptor"):
-            if {f"{role}_1", f"{role}_2"} <= squares.keys():
-                both = (squares[f"{role}_1"] + squares[f"{role}_2"]) / 2
-                found[f"{role}_rmse"] = partial(stats.root_mean, both)
-        return found
-
-    def _in_regions(self, metric: str, spectra: np.ndarray) -> dict[str, np.ndarray]:
-        targets, pair = self.model.targets, (np.nan_to_num(spectra), self.reference["spectrum"])
-        measure = partial(distances.compare, metric)
-        own, reference = map(torch.from_numpy, pair)
-        values, present = distances.in_regions(measure, own, reference, targets.cuts)
-        rows = torch.where(present, values, torch.nan).numpy()
-        return {f"{metric}_{name}": row for name, row in zip(targets.regions, rows, strict=False)}
-
-    def _spectrum_statistics(self, predicted: dict[str, np.ndarray]) -> dict[str, Statistic]:
-        spectra, reference, grid = (
-            predicted["spectrum"],
-            self.reference["spectrum"],
-            self.model.targets.grid,
+        found: dict[str, Statistic] = {}
+        for target in targets.spectra:
+            found |= statistics.spectrum_statistics(target, predicted, self.reference, self.metrics)
+        found |= statistics.scalar_statistics(targets, predicted, self.reference)
+        own, true = (
+            {k: torch.from_numpy(v) for k, v in x.items()} for x in (predicted, self.reference)
         )
-        assert grid
-        values = {name: _measure(name, spectra, reference) for name in self.metrics}
-        for name in IN_REGIONS if self.model.targets.cuts else ():
-            values |= self._in_regions(name, spectra)
-        near_uv = grid.points_in("nm") >= 200
-        if 1 < near_uv.sum() < len(grid):
-            values["pearson_above_200nm"] = _measure(
-                "pearson", spectra[:, near_uv], reference[:, near_uv]
-            )
-        if "tensor" in predicted and not np.isnan(self.reference["tensor"]).all():
-            values["pearson_xx"] = _measure(
-                "pearson", predicted["tensor"][:, 0], self.reference["tensor"][:, 0]
-            )
-        values["rmse"] = np.sqrt(np.nanmean((spectra - reference) ** 2, 1))
-        found: dict[str, Statistic] = {name: partial(stats.mean, v) for name, v in values.items()}
-        found["alpha_r2"] = partial(stats.r2, self.scales(spectra), self.scales(reference))
-        if "spectrum_std" in predicted:
-            covered = stats.covered(np.abs(spectra - reference), Z90 * predicted["spectrum_std"])
-            found["coverage"] = partial(stats.mean, np.nanmean(covered, 1))
-            found["unsure_error_ratio"] = partial(
-                stats.unsure_ratio, 1 - values["pearson"], relative_uncertainty(predicted)
-            )
+        for head in [] if baseline else self.model.heads:
+            found |= {
+                k: partial(bootstrap.mean, v.numpy()) for k, v in head.metrics(own, true).items()
+            }
         return found
 
-    def _baseline(self) -> dict[str, np.ndarray]:
+    def _baseline(self) -> Features:
         """The training mean, or for a Δ-model the baseline that it corrects."""
-        network, targets, count = self.model.network, self.model.targets, len(self.samples)
-        means = np.tile(network.mean[1:].cpu().numpy(), (count, 1))
-        means = targets.decoded(means, means, None)[0]
+        known, targets, count = self.model.network.statistics, self.model.targets, len(self.samples)
+        means = targets.decoded(np.tile(known.of_scalars[0].cpu().numpy(), (count, 1)))[0]
         offsets = self.reference.get("offsets", np.nan)
-        columns = np.where(np.isnan(offsets), means, offsets).T
-        predicted = dict(zip(targets.scalars, columns, strict=True))
-        if targets.grid:
-            mean = np.tile(network.mean_spectrum.cpu().numpy(), (count, 1))
-            predicted["spectrum"] = self.reference.get("baseline", mean)
-        if targets.tensor:
-            predicted["tensor"] = predicted["spectrum"][:, None]
+        predicted = {"scalars": np.where(np.isnan(offsets), means, offsets)}
+        for each in targets.spectra:
+            mean = np.tile(known.mean_spectra[each.name].cpu().numpy(), (count, 1))
+            predicted[each.name] = self.reference["baseline"] if each.baseline else mean
+            if each.tensor:
+                predicted["tensor"] = predicted[each.name][:, None]
         return predicted
 
 
-def _measure(metric: str, predicted: np.ndarray, reference: np.ndarray) -> np.ndarray:
-    values = distances.compare(
-        metric, torch.from_numpy(predicted).nan_to_num(), torch.from_numpy(reference)
-    )
-    return np.where(np.isnan(reference).all(1), np.nan, values.numpy())
+def _doubles(array: np.ndarray) -> np.ndarray:
+    return array.astype(float) if array.dtype.kind == "f" else array

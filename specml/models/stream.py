@@ -1,139 +1,168 @@
-"""From featurised samples to a `Prediction`: batches, outputs, and each row's verdict."""
+"""From any inputs to batches of predictions, in constant memory. No row stops another."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, islice
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 import torch
 
-from specml.data.colour import colours
 from specml.data.prediction import Prediction
 from specml.data.sample import Features, Sample
+from specml.data.solvents import find_solvent
 from specml.errors import InputError
-from specml.models.features import Row
-from specml.parallel import cores, in_threads
-from specml.spectra import Spectrum
+from specml.io.options import ReadOptions
+from specml.io.sources import structures
+from specml.models.card import Card
+from specml.models.features import NUMERICAL, Admission, Featuriser, Row
+from specml.models.labels import labels
+from specml.models.references import baselines
+from specml.models.status import judge
+from specml.nn.heads import Head
+from specml.parallel import cores, in_threads, on_cluster
+from specml.progress import batched, progress
+from specml.targets import Targets
 
-if TYPE_CHECKING:
-    from specml.models.model import Model
-
+log = logging.getLogger(__name__)
 MOST_THREADS = 4  # batches that run side by side
+ROWS = 1000  # that are handed on at a time
 
 
-def side_by_side(
-    model: "Model", waiting: Iterator[list[Row]], scale: float
-) -> Iterator[Prediction]:
-    """The operations of one batch are too small to share among cores, but batches are not."""
-    predict, threads = partial(predict_batch, model, scale=scale), torch.get_num_threads()
-    first = list(islice(waiting, 2))
-    if len(first) < 2 or not model.recipe.encoder or model.featuriser.representation.per_site:
-        yield from map(predict, chain(first, waiting))
-        return
-    workers = min(cores(), MOST_THREADS)
-    torch.set_num_threads(max(1, threads // workers))
-    try:
-        yield from in_threads(predict, chain(first, waiting), workers)
-    finally:
-        torch.set_num_threads(threads)
+@dataclass(frozen=True)
+class Pipeline:
+    """The parts of a model that prediction needs."""
 
+    card: Card
+    targets: Targets
+    featuriser: Featuriser
+    admit: Admission
+    run: Callable[[Sequence[Features]], Features]
+    heads: Sequence[Head]
 
-def batches(model: "Model", rows: Iterable[Row]) -> Iterator[list[Row]]:
-    batch, atoms = [], 0
-    for sample, features in rows:
-        try:
-            features = features and features | model.targets.given(sample)
-        except InputError as error:
-            sample, features = sample.failed(error), {}
-        batch.append((sample, features))
-        atoms += len(features["numbers"]) if features else 1
-        if atoms >= model.featuriser.representation.atoms_per_batch:
-            yield batch
-            batch, atoms = [], 0
-    if batch:
-        yield batch
+    def with_scale(self, frequency_scale: float | None) -> "Pipeline":
+        if frequency_scale is None:
+            return self
+        if frequency_scale != 1 and not (self.targets.spectra and 0.5 < frequency_scale < 1.5):
+            raise InputError("a frequency scale lies between 0.5 and 1.5, and needs a spectrum")
+        change = {"frequency_scale": frequency_scale}
+        spectra = [each.model_copy(update=change) for each in self.targets.spectra]
+        return replace(self, targets=self.targets.model_copy(update={"spectra": spectra}))
 
+    def stream(
+        self,
+        inputs: Any,
+        solvent: str | Sequence[str] | None = None,
+        *,
+        workers: int | None = None,
+        scheduler: str | None = None,
+        keys: bool = False,
+        **reading: Any,
+    ) -> Iterator[Prediction]:
+        samples = samples_for(self.featuriser, inputs, solvent, **reading)
+        is_box = self.targets.scope == "site"
+        samples = iter(progress(samples, "Predicting", unit="frames" if is_box else "molecules"))
+        if scheduler:
+            tasks = batched(map(self.featuriser.portable, samples), 1 if is_box else 256)
+            return _numbered(on_cluster(partial(_on_worker, keys), self, tasks, scheduler))
+        return self.locally(samples, keys, workers)
 
-def predict_batch(model: "Model", rows: list[Row], scale: float) -> Prediction:
-    per_site = model.featuriser.representation.per_site
-    counts = np.array([len(f["numbers"]) if f and per_site else 1 for _, f in rows], int)
-    usable = np.repeat(np.array([bool(features) for _, features in rows], bool), counts)
-    outputs, starts = {}, counts.cumsum() - counts
-    finite = usable.copy()
-    for name, values in model.run([features for _, features in rows if features]).items():
-        outputs[name] = np.full((len(usable), *values.shape[1:]), np.nan, np.float32)
-        outputs[name][usable] = values
-        finite[usable] &= np.isfinite(values).all(tuple(range(1, values.ndim)))
-    samples, status, messages = [], [], []
-    uncertainties = relative_uncertainty(outputs) if model.targets.grid else np.zeros(len(usable))
-    novelties = outputs.get("novelty", np.zeros(len(usable)))
-    for (sample, features), start, count in zip(rows, starts, counts.tolist(), strict=True):
-        if not finite[start : start + count].all():
-            sample = sample.failed("the model gives no finite values for it")
-            finite[start : start + count] = False
-        verdict = _verdict(model, sample, features, uncertainties[start], novelties[start])
-        samples += [sample] * count
-        status += [verdict[0]] * count
-        messages += [verdict[1]] * count
-    for values in outputs.values():
-        values[~finite] = np.nan
-    if per_site:
-        outputs["molecule"] = np.where(
-            finite, np.arange(len(finite)) - starts.repeat(counts), np.nan
+    def locally(
+        self, samples: Iterator[Sample], keys: bool, workers: int | None
+    ) -> Iterator[Prediction]:
+        rows = self.featuriser.each(samples, self.admit, keys, workers)
+        batches = batched(
+            map(self._with_baselines, rows),
+            self.featuriser.representation.atoms_per_batch,
+            lambda row: len(row[1]["numbers"]) if row[1] else 1,
         )
-    return _prediction(model, Prediction(samples, status, messages), outputs, scale)
+        # One batch's operations are too small to share, so batches take the cores that torch leaves.
+        threads = min(MOST_THREADS, (workers or cores()) // torch.get_num_threads())
+        if threads > 1 and self.card.recipe.encoder and torch.get_default_dtype() == torch.float32:
+            predictions = in_threads(self.predict, batches, threads)
+        else:
+            predictions = map(self.predict, batches)
+        return map(Prediction.concatenate, batched(_numbered(predictions), ROWS, len))
+
+    def _with_baselines(self, row: Row) -> Row:
+        sample, features = row
+        try:
+            return sample, features and features | baselines(self.targets, sample)
+        except InputError as error:
+            return sample.failed(error), {}
+
+    def predict(self, rows: list[Row]) -> Prediction:
+        """If the batch fails, its halves are tried apart, down to the row that is at fault."""
+        try:
+            outputs = self.run([features for _, features in rows if features])
+        except NUMERICAL as error:
+            if len(rows) == 1:
+                cause = str(error).strip().partition("\n")[0][:200]
+                return self.predict([(rows[0][0].failed(f"the model fails on it: {cause}"), {})])
+            half = len(rows) // 2
+            return Prediction.concatenate(
+                list(_numbered(map(self.predict, (rows[:half], rows[half:]))))
+            )
+        is_box = self.targets.scope == "site"
+        counts = np.array([len(f["numbers"]) if f and is_box else 1 for _, f in rows], int)
+        owners = np.repeat(np.arange(len(rows)), counts)
+        run = np.array([bool(features) for _, features in rows], bool)[owners]
+        arrays, finite = {}, run.copy()
+        for name, values in ({"novelty": np.zeros(run.sum())} | outputs).items():
+            arrays[name] = np.full((len(owners), *values.shape[1:]), np.nan, np.float32)
+            arrays[name][run] = values
+            finite[run] &= np.isfinite(values).all(tuple(range(1, values.ndim)))
+        failed = np.bincount(owners, ~finite, len(rows)) > 0
+        for values in arrays.values():
+            values[failed[owners]] = np.nan
+        for target in self.targets.spectra:
+            for name in (target.name, f"{target.name}_std", *["tensor"][: target.tensor]):
+                arrays[name][..., target.unseen] = np.nan
+        samples = [
+            sample.failed("the model gives no finite values for it") if bad else sample
+            for (sample, _), bad in zip(rows, failed, strict=True)
+        ]
+        representation = self.featuriser.representation
+        found = Prediction([samples[n] for n in owners], [], [], owners, self.targets, arrays)
+        verdicts = judge(self.card.domain, representation, found, [f for _, f in rows])
+        return replace(
+            found,
+            status=[verdicts[n][0] for n in owners],
+            messages=[verdicts[n][1] for n in owners],
+            labels=labels(found, self.heads),
+            level=self.card.level,
+            solvent=representation.solvent or "",
+        )
 
 
-def _verdict(
-    model: "Model", sample: Sample, features: Features, uncertainty: float, novelty: float
-) -> tuple[str, str]:
-    """A row's status and message."""
-    if sample.error:
-        return "error", f"{sample.place}: {sample.error}" if sample.place else sample.error
-    domain, representation = model.card.domain, model.featuriser.representation
-    doubts = [] if representation.per_site else domain.doubts(sample, uncertainty, novelty)
-    if domain.traits:
-        doubts += domain.strangeness(representation.traits(features))
-    notes = [*sample.notes, *representation.notes(features)]
-    if representation.solvent and not sample.solvent:
-        notes.append(f"no solvent given: assumed {representation.solvent}")
-    return "out_of_domain" if doubts else "ok", "; ".join(doubts + notes)
-
-
-def _prediction(model: "Model", rows: Prediction, outputs: Features, scale: float) -> Prediction:
-    targets, spectra = model.targets, {}
-    for name in outputs.keys() & {"spectrum", "spectrum_std", "tensor"}:
-        assert targets.grid
-        outputs[name][..., targets.unseen] = np.nan
-        spectra[name] = Spectrum(targets.grid, outputs[name], targets.quantity).scaled(scale)
-    scalars = {
-        name + ending: outputs["scalars" + ending][:, column]
-        for column, name in enumerate(targets.scalars)
-        for ending in ("", "_std")
-    }
-    labels = {"molecule": outputs["molecule"] + 1} if "molecule" in outputs else {}
-    for name, partners in zip(
-        targets.scalars, outputs.get("partners", np.zeros(0)).T, strict=False
-    ):
-        labels[f"{name}_partner"] = np.where(partners < 0, np.nan, partners + 1)
-    if "lambda_max" in scalars:
-        band = scalars["lambda_max"], scalars["lambda_max_std"], scalars.get("log_epsilon")
-        labels["colour"] = colours(*band)
-    return replace(
-        rows,
-        spectrum=spectra.get("spectrum"),
-        spectrum_std=spectra["spectrum_std"].values if spectra else None,
-        tensor=spectra["tensor"].values if "tensor" in spectra else None,
-        scalars=scalars,
-        labels=labels,
-        novelty=outputs.get("novelty"),
-        line_width=targets.line.to("eV").fwhm if targets.line else 0.0,
-        level=model.card.level,
-        frequency_scale=scale,
+def samples_for(
+    featuriser: Featuriser, inputs: Any, solvent: str | Sequence[str] | None, **reading: Any
+) -> Iterator[Sample]:
+    """The inputs' structures. One that states no solvent comes once in each that is given."""
+    samples = structures(inputs, ReadOptions(targets=False, **reading))
+    solvents = list(dict.fromkeys([solvent] if isinstance(solvent, str) else solvent or ()))
+    if not any(solvents):
+        return samples
+    if not featuriser.representation.solvent:
+        log.warning(f"This model takes no solvent, so {', '.join(solvents)} has no effect.")
+        return samples
+    for name in solvents:
+        find_solvent(name)
+    return (
+        sample if sample.solvent else replace(sample, solvent=name, features={})
+        for sample in samples
+        for name in ([sample.solvent] if sample.solvent else solvents)
     )
 
 
-def relative_uncertainty(outputs: Features) -> np.ndarray:
-    return np.nansum(outputs["spectrum_std"], 1) / np.nansum(outputs["spectrum"], 1).clip(1e-37)
+def _on_worker(keys: bool, pipeline: Pipeline, samples: list[Sample]) -> Prediction:
+    return Prediction.concatenate(list(pipeline.locally(iter(samples), keys, 1)))
+
+
+def _numbered(batches: Iterator[Prediction]) -> Iterator[Prediction]:
+    """With owners counted from the start of the first batch."""
+    done = 0
+    for batch in batches:
+        yield replace(batch, owners=batch.owners + done)
+        done += batch.owners[-1] + 1

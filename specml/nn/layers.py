@@ -1,7 +1,8 @@
 """Small pieces that several networks use."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -12,6 +13,17 @@ from torch.utils.checkpoint import checkpoint
 
 Batch = dict[str, Tensor]
 ELEMENTS = 119  # rows of an embedding by atomic number
+
+
+@contextmanager
+def single_precision() -> Iterator[None]:
+    """Our networks work in float32, whatever the caller's default. That comes back afterwards."""
+    before = torch.get_default_dtype()
+    torch.set_default_dtype(torch.float32)
+    try:
+        yield
+    finally:
+        torch.set_default_dtype(before)
 
 
 def mlp(*widths: int) -> nn.Sequential:

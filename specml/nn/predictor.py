@@ -1,69 +1,105 @@
-"""What networks and fitted regressors have in common."""
+"""What networks, ensembles and fitted regressors have in common."""
+
+from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from specml.nn import distances
-from specml.nn.heads import Outputs
+from specml.nn.layers import Batch, single_precision
+from specml.targets import Targets
+
+
+class Statistics(nn.Module):
+    """Of the training targets. A spectrum is a unit-sum shape times a scale α, which grows with the
+    power of the atom count that fits the data: near 1 for absolute intensities.
+    """
+
+    mean: Tensor  # [columns]: each spectrum's log α less its growth with size, then the scalars
+    deviation: Tensor
+    size_power: Tensor  # [spectra]
+    baseline_loss: Tensor  # [spectra], of the mean spectrum
+    mean_spectrum: Tensor  # those of all the spectra, end to end
+
+    def __init__(self, targets: Targets) -> None:
+        super().__init__()
+        self.spectra, self.count = targets.spectra, len(targets.spectra)
+        self.register_buffer("mean", torch.zeros(len(targets.columns)))
+        self.register_buffer("deviation", torch.ones(len(targets.columns)))
+        self.register_buffer("size_power", torch.zeros(self.count))
+        self.register_buffer("baseline_loss", torch.ones(self.count))
+        self.register_buffer("mean_spectrum", torch.ones(sum(len(s.points) for s in self.spectra)))
+
+    @property
+    def of_scalars(self) -> tuple[Tensor, Tensor]:
+        """Their means and deviations."""
+        return self.mean[self.count :], self.deviation[self.count :]
+
+    @property
+    def mean_spectra(self) -> Batch:
+        parts = self.mean_spectrum.split([len(each.points) for each in self.spectra])
+        return self.by_spectrum(parts)
+
+    def by_spectrum(self, values: Sequence[Tensor] | Tensor) -> Batch:
+        return {each.name: values[n] for n, each in enumerate(self.spectra)}
+
+    def usual_scale(self, column: int, sizes: Tensor) -> Tensor:
+        """The α [rows, 1] that the atom counts alone suggest."""
+        return self.mean[column].exp() * sizes[:, None] ** self.size_power[column]
+
+    @torch.no_grad()
+    def fit(self, scalars: Tensor, spectra: Sequence[Batch], loss: str) -> None:
+        """For each spectrum, a batch of the rows that have one. NaN is a mask."""
+        log_scales = []
+        for n, (target, rows) in enumerate(zip(self.spectra, spectra, strict=True)):
+            values, absolute = rows[target.name], rows[f"{target.name}_has_scale"]
+            shape, scales = _mean_shape(values)
+            error = distances.shape_loss(loss, shape.expand_as(values), values, target.cuts).mean()
+            self.baseline_loss[n] = error if error > 0 else 1
+            kept = absolute if absolute.any() else ~absolute
+            log_scale, log_size = scales[kept].log(), rows["size"][kept].float().log()
+            self.mean_spectra[target.name].copy_(shape * scales[kept].mean())
+            spread = log_size - log_size.mean()
+            slope = (spread * log_scale).sum() / spread.square().sum().clamp(min=1e-3)
+            self.size_power[n] = slope.clamp(0, 1)
+            log_scales.append(log_scale - self.size_power[n] * log_size)
+        for n, values in enumerate([*log_scales, *scalars.T]):
+            self.mean[n] = values.nanmean()
+            deviation = (values - self.mean[n]).double().square().nanmean().sqrt()
+            self.deviation[n] = deviation if deviation > 0 else 1
+        self.deviation[: self.count].clamp_(min=0.05)
 
 
 class Predictor(nn.Module):
-    """From a batch to `scalars` and `scalars_std` [molecules, scalars], and as the outputs ask,
-    `spectrum` and `spectrum_std` [molecules, points] and `tensor`.
-    """
+    """From a batch to the arrays of `Targets.shapes`, with calibrated standard deviations."""
 
-    mean: Tensor  # [1 + scalars], log α first
-    deviation: Tensor
-    size_power: Tensor
-    mean_spectrum: Tensor  # [points]
-    baseline_loss: Tensor  # of `mean_spectrum` on the training data
-    calibration: Tensor  # [1 + scalars], the spectrum first: factors on the deviations
+    calibration: Tensor  # [columns]: a factor on each standard deviation
 
-    def __init__(self, outputs: Outputs) -> None:
+    def __init__(self, targets: Targets) -> None:
         super().__init__()
-        self.outputs, count = outputs, 1 + len(outputs.scalars)
-        self.register_buffer("mean", torch.zeros(count))
-        self.register_buffer("deviation", torch.ones(count))
-        self.register_buffer("size_power", torch.zeros(()))
-        self.register_buffer("mean_spectrum", torch.ones(len(outputs.grid or ())))
-        self.register_buffer("baseline_loss", torch.ones(()))
-        self.register_buffer("calibration", torch.ones(count))
+        self.targets, self.statistics = targets, Statistics(targets)
+        self.register_buffer("calibration", torch.ones(len(targets.columns)))
+
+    @property
+    def networks(self) -> list[Any]:
+        """Those that are trained by gradient."""
+        return []
 
     @property
     def size(self) -> int:
         """How many numbers were learned."""
         return sum(parameter.numel() for parameter in self.parameters())
 
-    @property
-    def shapes(self) -> dict[str, list[int]]:
-        """Of each output, for one molecule."""
-        points, scalars = len(self.mean_spectrum), len(self.outputs.scalars)
-        shapes = {"scalars": [scalars], "scalars_std": [scalars]}
-        shapes |= {"spectrum": [points], "spectrum_std": [points]} if points else {}
-        return shapes | ({"tensor": [6, points]} if self.outputs.tensor else {})
+    def uncalibrated(self, batch: Batch) -> Batch:
+        raise NotImplementedError
 
-    @torch.no_grad()
-    def standardise(
-        self, sizes: Tensor, spectra: Tensor | None, scalars: Tensor, loss: str
-    ) -> None:
-        """Take the statistics of the training targets, in which NaN is a mask."""
-        log_scale, log_size = torch.zeros(len(sizes)), sizes.float().log()
-        if spectra is not None:
-            mean_shape, scales = _mean_shape(spectra)
-            baseline = distances.shape_loss(
-                loss, mean_shape.expand_as(spectra), spectra, self.outputs.cuts
-            ).mean()
-            self.baseline_loss.fill_(float(baseline) if baseline > 0 else 1)
-            log_scale = scales.log()
-            self.mean_spectrum.copy_(mean_shape * log_scale.exp().mean())
-            spread = log_size - log_size.mean()
-            slope = (spread * log_scale).sum() / spread.square().sum().clamp(min=1e-3)
-            self.size_power.copy_(slope.clamp(0, 1))
-        values = torch.cat([(log_scale - self.size_power * log_size)[:, None], scalars], 1)
-        self.mean.copy_(values.nanmean(0))
-        deviation = (values - self.mean).double().square().nanmean(0).sqrt()
-        self.deviation.copy_(torch.where(deviation > 0, deviation, 1))
-        self.deviation[0].clamp_(min=0.05)
+    def forward(self, batch: Batch) -> Batch:
+        with single_precision():
+            predicted = self.uncalibrated(batch)
+        factors = self.statistics.by_spectrum(self.calibration)
+        factors["scalars"] = self.calibration[self.statistics.count :]
+        return predicted | {f"{n}_std": predicted[f"{n}_std"] * f for n, f in factors.items()}
 
 
 def _mean_shape(spectra: Tensor) -> tuple[Tensor, Tensor]:

@@ -20,7 +20,7 @@ def draw_overlays(rows: Mapping[str, list[tuple[str, Spectrum]]]) -> Figure:
         for axes, (title, spectrum) in zip(row_axes, row, strict=False):
             axes.plot(spectrum.grid.points, spectrum.values[0], color=ORANGE, label="reference")
             axes.plot(spectrum.grid.points, spectrum.values[1], color=BLUE, label="prediction")
-            axes.set_xlim(infrared_limits(spectrum.grid), auto=None)
+            axes.set_xlim(infrared_limits(spectrum), auto=None)
             axes.set_title(f"{name}: {title}", fontsize=9, parse_math=False)
     xlabel, ylabel = axis_labels(spectrum)
     figure.supxlabel(xlabel, fontsize=10)
@@ -37,7 +37,7 @@ def draw_match(spectra: Spectrum, names: list[str], path: PathLike | None = None
     axes.plot(spectra.grid.points, measured, color="black", lw=2, label="measured")
     for name, values in zip(names, others, strict=True):
         axes.plot(spectra.grid.points, values, lw=1, label=name.replace("$", ""))
-    axes.set_xlim(infrared_limits(spectra.grid))
+    axes.set_xlim(infrared_limits(spectra))
     axes.legend(frameon=False, fontsize=9)
     return save(figure, path)
 

@@ -9,7 +9,8 @@ from matplotlib.figure import Figure
 
 from specml.files import PathLike
 from specml.plotting import BLUE, GREY, RED, save
-from specml.spectra import Grid, Spectrum
+from specml.spectra import Spectrum
+from specml.spectra.kinds import VIBRATIONAL
 from specml.spectra.spectrum import DENSITIES, Z90
 from specml.spectra.units import WAVELENGTHS, convert
 
@@ -18,6 +19,7 @@ _NAMES = {
     "cross_section": "cross section (cm²)",
     "oscillator_strength_density": "oscillator strength",
     "ir_intensity_density": "km/mol",
+    "raman_activity_density": "Å⁴/amu",
     "per_bin": "intensity per bin",
     None: "intensity",
 }
@@ -40,11 +42,12 @@ def axis_labels(spectrum: Spectrum) -> tuple[str, str]:
     return f"{kind} ({unit})", f"{name} per {unit}" if spectrum.quantity in DENSITIES else name
 
 
-def infrared_limits(grid: Grid) -> tuple[float, float] | None:
+def infrared_limits(spectrum: Spectrum) -> tuple[float, float] | None:
     """Wavenumbers descend, and µm stop where astronomers' bands do."""
+    grid = spectrum.grid
     first, last = grid.points[[0, -1]]
     usual = {"cm-1": (min(last, 4000), first), "µm": (max(first, 2.5), min(last, 20))}
-    return usual.get(grid.unit) if grid.is_infrared else None
+    return usual.get(grid.unit) if spectrum.kind in VIBRATIONAL else None
 
 
 def draw_spectra(panels: list[Panel], caption: str, path: PathLike | None = None) -> Figure:
@@ -74,7 +77,7 @@ def _draw(axes: Axes, panel: Panel) -> None:
     energies = grid.points_in("eV")
     lowest = np.fmax(energies.min(), min(0.9 * panel.onset, 0.9 * energies.max()))
     axes.set_xlim(*sorted(convert([lowest, energies.max()], "eV", grid.unit)))
-    axes.set_xlim(infrared_limits(grid))
+    axes.set_xlim(infrared_limits(panel.spectrum))
     if panel.continuum < energies.max():
         span = convert([max(panel.continuum, lowest), energies.max()], "eV", grid.unit)
         axes.axvspan(*span, color=GREY, alpha=0.15, lw=0, label="above the ionisation threshold")

@@ -9,10 +9,10 @@ from pydantic import ValidationError
 
 from specml.errors import InputError, unknown
 from specml.files import PathLike, lines
+from specml.recipes.defaults import DEFAULT_RECIPE
 from specml.recipes.registry import ENCODERS
 from specml.recipes.schema import Recipe, TrainingSettings
 
-DEFAULT_RECIPE = "hamiltonian"
 NAMED = Path(__file__).parent / "named"
 MAX_BASES, MAX_ALIASES = 10, 20
 
@@ -31,6 +31,7 @@ def load_recipe(
     Settings have dotted keys, as in {"encoder.hidden": 32}. Those of `training` may stand alone.
     """
     tree = source.model_dump() if isinstance(source, Recipe) else _resolve(str(source))
+    tree = {"head": {"name": "softmax"}} | tree  # so that its options can be set
     if file:
         tree = _merge(tree, _read(Path(file)))
     for key, value in (settings or {}).items():

@@ -3,6 +3,7 @@
 from typing import Annotated, Any, Literal
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ConfigDict,
     Field,
@@ -14,7 +15,12 @@ from pydantic import (
 
 from specml.spectra import Grid, LineShape
 from specml.spectra.grid import MAX_POINTS
+from specml.spectra.kinds import parse_kind
+from specml.spectra.spectrum import parse_quantity
 
+OWN_ENCODER = "own"  # the recipe's name for a module that the user passed in
+MOST_MEMBERS = 100  # of an ensemble
+Kind = Annotated[str, AfterValidator(parse_kind)]
 Fraction = Annotated[float, Field(ge=0, lt=1)]
 
 
@@ -43,22 +49,44 @@ class GridSettings(Section):
         return Grid.uniform(self.start, self.step, self.count, self.unit)
 
 
-class TargetSettings(Section):
-    spectrum: bool = True
+class SpectrumSettings(Section):
     grid: GridSettings | None = None
+    quantity: Annotated[str, AfterValidator(parse_quantity)] | None = None
     line_shape: LineShape | None = None
     binned: bool = False
     component: Literal["average", "xx", "yy", "zz"] = "average"
     tensor: bool = False
-    levels: bool = False
-    scalars: list[str] | None = None
     bins: PositiveInt | None = None
     bin_width: PositiveFloat | Literal["knuth"] | None = None
     regions: list[PositiveFloat] | None = None
     frequency_scale: float = Field(1.0, gt=0.5, lt=1.5)
+    baseline_spectrum: bool = True
+
+
+class SourceSettings(Section):
+    weight: NonNegativeFloat = 1.0
+    rows: PositiveInt | None = None
+    offset: bool = True
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_weight(cls, value: Any) -> Any:
+        return {"weight": value} if isinstance(value, int | float) else value
+
+
+class TargetSettings(SpectrumSettings):
+    """Its own settings of a spectrum are for the first kind."""
+
+    spectrum: bool = True
+    kinds: list[Kind] | None = None
+    by_kind: dict[Kind, SpectrumSettings] = {}
+    levels: bool = False
+    scalars: list[str] | None = None
+    units: dict[str, str] = {}
+    scalar_kinds: dict[str, Literal["scalar"] | Kind] = {}
     logarithmic: list[str] = []
     baselines: dict[str, str] = {}
-    baseline_spectrum: bool = True
+    sources: dict[str, SourceSettings] = {}
     coverage: float = Field(0.9, gt=0, lt=1)
     one_family: bool = False
 
@@ -97,6 +125,7 @@ class TrainingSettings(Section):
     level_weight: NonNegativeFloat = 1.0
     conformers: float = Field(0.0, ge=0, le=1)
     rotate: bool = False
+    average: Fraction = 0.0
     checkpoint_activations: bool = False
     seed: int = Field(0, ge=0)
 
@@ -109,6 +138,7 @@ class Recipe(Section):
     head: Part = Part(name="softmax")
     readout: list[PositiveInt] = [64]
     landmarks: int = Field(0, ge=0, le=100_000)
+    ensemble: int = Field(1, ge=1, le=MOST_MEMBERS)
     pretrained: str | None = None
     regressor: Part | None = None
     selection: SelectionSettings | None = None
@@ -120,10 +150,12 @@ class Recipe(Section):
     def _has_one_learner(self) -> "Recipe":
         if bool(self.encoder) == bool(self.regressor):
             raise ValueError("name either an encoder or a regressor")
+        if self.regressor and (self.ensemble > 1 or self.target.sources):
+            raise ValueError("ensembles and weighted sources are for networks")
         return self
 
     @property
-    def stand_in_share(self) -> float:
-        """`training.conformers`, where it applies: a stand-in has another frame and no density."""
+    def conformer_share(self) -> float:
+        """`training.conformers`, where it applies: a generated conformer has another frame and no density."""
         applies = (self.representation.name, self.target.component) == ("geometry", "average")
         return self.training.conformers * applies

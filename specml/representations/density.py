@@ -8,8 +8,8 @@ from specml.data.elements import valence_electrons
 from specml.data.sample import Features, Sample
 from specml.errors import InputError, require
 from specml.recipes import REPRESENTATIONS
-from specml.representations.base import Representation
-from specml.representations.geometry import Geometry
+from specml.representations.base import Representation, Rows
+from specml.representations.geometry import ATOMS, Geometry
 from specml.spectra.grid import bin_edges, overlaps
 from specml.spectra.units import ANGSTROM_PER_BOHR
 
@@ -27,7 +27,7 @@ class Density(Representation):
     With `round`, a molecule must fit the sphere within the box, and so fit however it is turned.
     """
 
-    needs_density = True
+    needs_density, datamodule = True, "density"
 
     def __init__(
         self,
@@ -39,6 +39,13 @@ class Density(Representation):
         self.spacing, self.smoothing, self.round = spacing, smoothing, round
         self.axes = [spacing * (np.arange(count) - (count - 1) / 2) for count in shape]
         self.atoms_per_batch = max(1, int(3e7 // np.prod(shape)))
+
+    @property
+    def arrays(self) -> dict[str, Rows]:
+        return {"numbers": "atom", "density": "molecule"}
+
+    def seconds(self, sample: Sample) -> float:
+        return Geometry().seconds(sample)
 
     def __call__(self, sample: Sample) -> Features:
         numbers, positions = sample.geometry
@@ -157,8 +164,12 @@ class DensityAndGeometry(Density):
         super().__init__(shape, spacing, smoothing, round)
         self.cutoff = cutoff
 
+    @property
+    def arrays(self) -> dict[str, Rows]:
+        return super().arrays | ATOMS
+
     def _atoms(self, numbers: np.ndarray, positions: np.ndarray) -> Features:
-        return Geometry(self.cutoff).arrays(numbers, positions)
+        return Geometry(self.cutoff).atoms(numbers, positions)
 
 
 def _centre_of_mass(numbers: np.ndarray, positions: np.ndarray) -> np.ndarray:

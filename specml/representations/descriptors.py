@@ -44,6 +44,9 @@ class Descriptors(Representation):
         self.sets, self.columns, self.quantum = sets, columns, quantum
         self.solvent, self.strip_salts = solvent, strip_salts
 
+    def seconds(self, sample: Sample) -> float:
+        return 0.01 if self.only else 0.1
+
     def options_for(self, data: Dataset) -> dict[str, Any]:
         present = {name.lower(): name for sample in data.headers() for name in sample.columns}
         for name in self.columns:

@@ -31,8 +31,8 @@ class Ecfp(Representation):
         self.bits, self.radius, self.solvent, self.strip_salts = bits, radius, solvent, strip_salts
 
     @property
-    def widths(self) -> dict[str, int]:
-        return {"vector": self.bits + WIDTH * bool(self.solvent)}
+    def layout(self) -> dict[str, dict[str, int]]:
+        return {"vector": {"counts": self.bits, "solvent": WIDTH if self.solvent else 0}}
 
     def options_for(self, data: Dataset) -> dict[str, Any]:
         return {"solvent": self.solvent or usual_solvent(data)}

@@ -9,7 +9,7 @@ from specml.data.elements import SYMBOLS
 from specml.data.sample import Features, Sample
 from specml.recipes import REPRESENTATIONS
 from specml.representations import huckel, sheet
-from specml.representations.base import Representation
+from specml.representations.base import Representation, Rows
 from specml.representations.ecfp import Ecfp
 from specml.representations.solvent import WIDTH, solvent_vector, usual_solvent
 
@@ -28,11 +28,6 @@ class BondGraph(Representation):
     """
 
     atoms_per_batch = 2000
-    ragged = (
-        *("numbers", "pairs", "atom_features", "bond_features"),
-        *("carriers", "units", "bearings", "bond_orders", "polarisabilities"),
-        *("contacts", "contact_bearings", "contact_kinds"),
-    )
 
     def __init__(
         self,
@@ -46,26 +41,41 @@ class BondGraph(Representation):
         self.solvent, self.strip_salts = solvent, strip_salts
 
     @property
-    def widths(self) -> dict[str, int]:
-        return {
-            "atom_features": 12 + RING_SIZES + self.huckel * huckel.ATOM_FEATURES,
-            "bond_features": 1 + RING_SIZES + self.huckel * huckel.BOND_FEATURES,
-            "conditions": 1 + self.huckel * huckel.MOLECULE_FEATURES + bool(self.solvent) * WIDTH,
-        }
+    def arrays(self) -> dict[str, Rows]:
+        found: dict[str, Rows] = {"numbers": "atom", "atom_features": "atom"}
+        found |= {"pairs": "atom indices", "bond_features": "item", "conditions": "molecule"}
+        if self.sheet:
+            found |= dict.fromkeys(sheet.COUNTS, "molecule") | dict.fromkeys(sheet.ITEMS, "item")
+            found |= {"saturated": "atom", "bond_orders": "item", "polarisabilities": "item"}
+        return found
+
+    @property
+    def layout(self) -> dict[str, dict[str, int]]:
+        atoms = {"conjugated": 1, "charge": 1, "hydrogens": 5, "degree": 5, "rings": RING_SIZES}
+        bonds, conditions = {"conjugated": 1, "rings": RING_SIZES}, {"charge": 1}
+        if self.huckel:
+            atoms["huckel"], bonds["huckel"] = huckel.ATOM_FEATURES, huckel.BOND_FEATURES
+            conditions |= dict.fromkeys(huckel.MOLECULE, 1)
+        if self.solvent:
+            conditions["solvent"] = WIDTH
+        return {"atom_features": atoms, "bond_features": bonds, "conditions": conditions}
 
     def traits(self, features: Features) -> dict[str, float]:
         heavy, pairs = features["numbers"] > 1, features["pairs"]
-        rings = features["bond_features"][:, 1 : 1 + RING_SIZES].sum(1)
+        rings = self.group(features, "bond_features", "rings").sum(1)
         fused = np.zeros(len(heavy), bool)
         fused[pairs[rings > 1]] = True
         for _ in range(2):  # from the shared bonds, round their rings
             fused[pairs[fused[pairs].any(1) & (rings > 0)]] = True
         shares = {
             "in fused rings": fused,
-            "conjugated": features["atom_features"][:, 0],
+            "conjugated": self.group(features, "atom_features", "conjugated")[:, 0],
             "carbon": features["numbers"] == 6,
         }
-        counts = features["atom_features"][:, 2:12] @ np.tile(np.arange(5), 2)
+        counts = sum(
+            self.group(features, "atom_features", name) @ np.arange(5)
+            for name in ("hydrogens", "degree")
+        )
         kinds = set(zip(features["numbers"][heavy].tolist(), counts[heavy].tolist(), strict=True))
         return {f"{SYMBOLS[z]} bonded to {n:g}": 1.0 for z, n in kinds} | {
             name: float(marks[heavy].sum() / max(1, heavy.sum())) for name, marks in shares.items()
@@ -75,7 +85,7 @@ class BondGraph(Representation):
         return {"solvent": self.solvent or usual_solvent(data)}
 
     def notes(self, features: Features) -> list[str]:
-        erratic = self.sheet and features["conditions"][huckel.MOLECULE_FEATURES] > 1.5
+        erratic = self.sheet and self.group(features, "conditions", "unpaired")[0] > 1.5
         return ["no Kekulé structure: computed intensities of such molecules are erratic"] * bool(
             erratic
         )
@@ -123,6 +133,7 @@ class BondGraph(Representation):
             flat = (degrees[pairs] <= 3).all(1)
             features |= sheet.units(numbers, pairs[flat], member)
             features |= {
+                "saturated": ~within,
                 "bond_orders": system.bonds[flat, 0].astype(np.float32),
                 "polarisabilities": system.polarisabilities(pairs[flat]).ravel(),
             }
@@ -132,6 +143,10 @@ class BondGraph(Representation):
 @REPRESENTATIONS.register("bond-graph+ecfp")
 class GraphAndCounts(BondGraph):
     """With the `vector` of `ecfp`, for a regressor that builds on a pretrained network."""
+
+    @property
+    def arrays(self) -> dict[str, Rows]:
+        return super().arrays | {"vector": "molecule"}
 
     def __call__(self, sample: Sample) -> Features:
         return super().__call__(sample) | {"vector": Ecfp()(sample)["vector"]}

@@ -33,7 +33,7 @@ for _kind, _parameters in _ATOMS.items():
     _TABLE[_kind] = _parameters
 WINDOWS = np.array([0.06, 0.3])  # in |β|: how deep the frontier densities reach
 ATOM_FEATURES = BOND_FEATURES = 2 + 2 * len(WINDOWS)
-MOLECULE_FEATURES = 5
+MOLECULE = ("homo", "lumo", "root_gap", "pi_charge", "unpaired")
 SMALLEST_GAP = 0.5  # |β|
 
 
@@ -44,7 +44,7 @@ class PiSystem(NamedTuple):
 
     atoms: np.ndarray  # [atoms, ATOM_FEATURES]
     bonds: np.ndarray  # [bonds, BOND_FEATURES]
-    molecule: np.ndarray  # HOMO, LUMO, √gap, charge, unpaired electrons
+    molecule: np.ndarray  # the values that `MOLECULE` names
     energies: np.ndarray
     orbitals: np.ndarray  # [atoms, orbitals]
     filling: np.ndarray  # from 0 to 1

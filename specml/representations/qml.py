@@ -11,7 +11,7 @@ from specml.data.sample import Features, Sample
 from specml.errors import InputError, require
 from specml.recipes import REPRESENTATIONS
 from specml.representations.base import Representation
-from specml.representations.geometry import ForceField
+from specml.representations.geometry import ForceField, Geometry
 
 
 @REPRESENTATIONS.register("slatm")
@@ -24,6 +24,9 @@ class Slatm(Representation):
     def options_for(self, data: Dataset) -> dict[str, Any]:
         found = {number for sample in data.headers() for number in sample.known.elements}
         return {"elements": self.elements or sorted(found)}
+
+    def seconds(self, sample: Sample) -> float:
+        return 0.03
 
     @cached_property
     def _terms(self) -> list[Any]:
@@ -45,6 +48,9 @@ class Fchl(Representation):
 
     def __init__(self, max_atoms: PositiveInt = 60, force_field: ForceField = "mmff") -> None:
         self.max_atoms, self.force_field = max_atoms, force_field
+
+    def seconds(self, sample: Sample) -> float:
+        return Geometry().seconds(sample)
 
     def __call__(self, sample: Sample) -> Features:
         numbers, positions = sample.with_geometry(force_field=self.force_field).geometry

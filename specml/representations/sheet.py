@@ -10,6 +10,8 @@ from specml.data.sample import Features
 
 THIRD = np.exp(2j * np.pi / 3)
 LONGEST_BAY = 5  # bonds between two caps that touch: 2 is peri, 3 a bay, 4 a cove and 5 a fjord
+COUNTS = ("particle_count", "unit_count", "contact_count")  # one of each for a molecule
+ITEMS = ("carriers", "units", "bearings", "contacts", "contact_bearings", "contact_kinds")
 
 
 def units(numbers: np.ndarray, pairs: np.ndarray, member: np.ndarray) -> Features:

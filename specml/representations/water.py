@@ -1,5 +1,7 @@
 """A row for each water of a periodic box."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
@@ -8,7 +10,7 @@ from specml.data.sample import Features, Sample
 from specml.data.water import only_water
 from specml.errors import InputError, require
 from specml.recipes import REPRESENTATIONS
-from specml.representations.base import Representation
+from specml.representations.base import Representation, Rows
 
 NEIGHBOURS, REACH = 28, 5.6  # Å between oxygens
 SCREENING, FADE = 1.0, 1.0  # Å: the range of the potential, and of its fading before `REACH`
@@ -19,7 +21,7 @@ CHUNK = 1024  # waters at a time, whose arrays then stay in the cache
 
 
 class Waters(Representation):
-    per_site = True
+    scope, datamodule = "site", "sites"
     atoms_per_batch = 2000
 
     def prepare(self, sample: Sample) -> Sample:
@@ -27,6 +29,15 @@ class Waters(Representation):
             return only_water(sample)
         except InputError as error:
             return sample.failed(error)
+
+    def changes(self, header: Sample) -> bool:
+        return True
+
+    def collate(self, molecules: Sequence[Features]) -> Features:
+        """Every array has a row for each water, and each water counts as a molecule of one atom."""
+        batch = {name: np.concatenate([box[name] for box in molecules]) for name in molecules[0]}
+        count = len(batch["numbers"])
+        return batch | {"size": np.ones(count, int), "molecule": np.arange(count)}
 
 
 @REPRESENTATIONS.register("soap")
@@ -44,8 +55,8 @@ class Soap(Waters):
         self.width = n_max * (2 * n_max + 1) * (l_max + 1)
 
     @property
-    def widths(self) -> dict[str, int]:
-        return {"vector": self.width}
+    def layout(self) -> dict[str, dict[str, int]]:
+        return {"vector": {"soap": self.width}}
 
     def __call__(self, sample: Sample) -> Features:
         from ase import Atoms
@@ -67,8 +78,12 @@ class WaterPairs(Waters):
     """
 
     @property
-    def widths(self) -> dict[str, int]:
-        return {"pair_features": PAIR_FEATURES}
+    def arrays(self) -> dict[str, Rows]:
+        return dict.fromkeys(("numbers", "partners", "pair_features"), "atom")
+
+    @property
+    def layout(self) -> dict[str, dict[str, int]]:
+        return {"pair_features": {"contact": 1, "geometry": PAIR_FEATURES - 1}}
 
     def __call__(self, sample: Sample) -> Features:
         assert sample.cell is not None
@@ -99,16 +114,6 @@ class WaterPairs(Waters):
             features[c] = pair.transpose(2, 1, 3, 0)
         partners = np.where(np.take_along_axis(role, best, 2), partners, -1).swapaxes(0, 1)
         return {"numbers": np.full(len(waters), 8), "partners": partners, "pair_features": features}
-
-    def site_targets(self, sample: Sample, features: Features) -> Features:
-        partners = features["partners"]
-        energies = np.full(partners.shape, np.nan, np.float32)
-        if sample.pair_energies is not None:
-            known = {(int(d), int(a)): energy for d, a, energy in sample.pair_energies}
-            for (own, role, rank), other in np.ndenumerate(partners):
-                pair = (other, own) if role else (own, other)
-                energies[own, role, rank] = known.get(pair, np.nan)
-        return {"pair_energies": energies}
 
 
 def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ from specml.training.datamodules import (
     SiteDataModule,
     SpectraDataModule,
 )
+from specml.training.metrics import SpectralDistance
 from specml.training.module import SpectraModule
 
 __all__ = [
@@ -14,4 +15,5 @@ __all__ = [
     "SiteDataModule",
     "SpectraDataModule",
     "SpectraModule",
+    "SpectralDistance",
 ]

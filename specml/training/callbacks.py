@@ -22,10 +22,11 @@ class KeepBest(lightning.Callback):
     def __init__(self) -> None:
         self.best: dict[str, Any] = {"loss": math.inf, "epoch": 0, "weights": None}
 
-    def on_validation_end(
+    def on_validation_epoch_end(
         self, trainer: lightning.Trainer, module: lightning.LightningModule
     ) -> None:
-        loss = float(trainer.callback_metrics["val_loss"])
+        """Before any average of the weights is swapped out again."""
+        loss = float(module.loss.compute())  # type: ignore[operator, union-attr]
         if loss < self.best["loss"] and not trainer.sanity_checking:
             weights = {name: value.cpu().clone() for name, value in module.state_dict().items()}
             self.best = {"loss": loss, "epoch": trainer.current_epoch + 1, "weights": weights}

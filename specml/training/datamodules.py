@@ -1,107 +1,146 @@
-"""A data set, split, featurised once, and served in batches."""
+"""A data set, featurised once, split, and served in batches."""
 
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
-from pathlib import Path
+from functools import cached_property, partial
 from typing import Any
 
 import lightning
 import numpy as np
 import torch
-from torch.utils.data import DataLoader, DistributedSampler
+from torch.utils.data import DataLoader
 
 from specml.data.dataset import Dataset
 from specml.data.sample import Features, Sample
-from specml.data.splits import split
-from specml.errors import InputError
+from specml.data.splits import Split, split
+from specml.errors import InputError, some
 from specml.files import PathLike
 from specml.models.domain import Domain
 from specml.models.features import Featuriser
+from specml.models.references import baselines, references, source_of
 from specml.models.target_choice import choose_targets
 from specml.nn import rotation
 from specml.nn.layers import Batch
 from specml.progress import progress
-from specml.recipes import Recipe, load_recipe
-from specml.representations.base import Representation
-from specml.representations.density import Density
-from specml.representations.geometry import Geometry
-from specml.representations.water import Waters
+from specml.recipes import DATAMODULES, HEADS, Recipe, load_recipe
+from specml.targets import Targets
+from specml.training.batches import Batches, BatchShares, Group
+from specml.training.feature_store import stored
+
+Example = tuple[Sample, Features]
 
 
+@DATAMODULES.register("molecules")
 class SpectraDataModule(lightning.LightningDataModule):
-    """The shared base, which holds every molecule's features and targets in memory."""
+    """The shared base. `folder` is where features are stored, which all processes must see."""
 
-    def __init__(self, data: Dataset, recipe: Recipe | PathLike) -> None:
+    def __init__(
+        self,
+        data: Dataset,
+        recipe: Recipe | PathLike,
+        folder: PathLike | None = None,
+        num_workers: int = 0,
+        pin_memory: bool = False,
+    ) -> None:
         super().__init__()
-        self.recipe = load_recipe(recipe)
-        self.featuriser = Featuriser(self.recipe)
-        self.split = split(self.featuriser.prepared(data), **self.recipe.split.model_dump())
-        self.domain = Domain.of(self.split.train.headers())
-        self.targets = choose_targets(self.recipe, self.split.train)
-        self._examples: dict[str, list[Features]] = {}
+        self.data, self.recipe, self.folder = data, load_recipe(recipe), folder
+        self.num_workers, self.pin_memory = num_workers, pin_memory
+        self.featuriser, self.seed = Featuriser(self.recipe), self.recipe.training.seed
+        self._examples: dict[str, list[Example]] = {}
 
     @staticmethod
-    def for_recipe(data: Dataset, recipe: Recipe) -> "SpectraDataModule":
-        representation = Featuriser(recipe).representation
-        kinds = {Density: DensityDataModule, Geometry: GeometryDataModule, Waters: SiteDataModule}
-        fitting = (kind for base, kind in kinds.items() if isinstance(representation, base))
-        return next(fitting, SpectraDataModule)(data, recipe)
+    def for_recipe(data: Dataset, recipe: Recipe, **options: Any) -> "SpectraDataModule":
+        name = Featuriser(recipe).representation.datamodule
+        return DATAMODULES[name](data, recipe, **options)
+
+    def prepare_data(self) -> None:
+        _ = self.featurised
+
+    def setup(self, stage: str) -> None:
+        for part in {"fit": ("train", "val"), "validate": ("val",)}.get(stage, ("test",)):
+            self.examples(part)
+
+    @cached_property
+    def featurised(self) -> Dataset:
+        if self.featuriser.has_features(self.data):
+            return self.featuriser.prepared(self.data)
+        data = stored(self.data, self.featuriser, self.folder)
+        if data.rejected:
+            raise InputError(some([f"{s.where}: {s.error}" for s in data.rejected], 5, "; "))
+        return data
+
+    @cached_property
+    def split(self) -> Split:
+        return split(self.featurised, **self.recipe.split.model_dump())
+
+    @cached_property
+    def domain(self) -> Domain:
+        return Domain.of(self.split.train.headers())
+
+    @cached_property
+    def targets(self) -> Targets:
+        return choose_targets(self.recipe, self.split.train)
 
     def examples(self, part: str) -> list[Features]:
         """Features and targets of `train`, `val` or `test`, less molecules with unseen elements."""
         if part not in self._examples:
             data = getattr(self.split, part)
-            known = [sample for sample in data if not self.domain.admit(sample).error]
-            rows = progress(self.featuriser.each(known), f"Preparing {part}", len(known))
-            self._examples[part] = [each for row in rows for each in self._kept(*row)]
+            samples = progress(data, f"Preparing {part}", len(data))
+            known = (sample for sample in samples if not self.domain.admit(sample).error)
+            self._examples[part] = [(s, each) for s in known for each in self._examples_of(s)]
             if part != "test" and data and not self._examples[part]:
                 raise InputError(f"every {part} molecule has an element that no training one has")
-        return self._examples[part]
+        return [example for _, example in self._examples[part]]
 
-    def _kept(self, sample: Sample, features: Features) -> list[Features]:
+    def _examples_of(self, sample: Sample) -> list[Features]:
+        targets, features = self.targets, self.featuriser(sample)
         try:
-            if sample.error:
-                raise InputError(sample.error)
-            whole = features | self.targets.of(sample) | self.targets.given(sample)
-            whole["scalars"] = self.targets.encoded(whole["scalars"], whole.get("offsets"))
-            return [self.keep(example) for example in self.examples_of(sample, whole)]
+            given = HEADS[self.recipe.head.name].references(sample, features, targets)
+            whole = features | references(targets, sample, given) | baselines(targets, sample)
+            whole["scalars"] = targets.encoded(whole["scalars"], whole.get("offsets"))
+            if targets.sources:
+                if (source := source_of(targets, sample)) is None:
+                    names = some([each.name for each in targets.sources])
+                    raise InputError(f"neither its source nor its level is one of {names}")
+                weight = list(self.recipe.target.sources.values())[source].weight
+                whole |= {"source": np.array(source), "weight": np.array(weight, np.float32)}
+            return list(self.kept(whole))
         except InputError as error:
             raise InputError(f"{sample.where}: {error}") from None
 
-    def examples_of(self, sample: Sample, features: Features) -> Iterator[Features]:
+    def kept(self, features: Features) -> Iterator[Features]:
+        """What stays in memory of a sample: one example, or several."""
         yield features
 
-    def whole(self, most: int = 10**9, part: str = "train") -> Batch:
-        """A part's examples as one batch, thinned evenly to `most`."""
-        examples = self.examples(part)
-        indices = np.linspace(0, len(examples) - 1, min(most, len(examples))).astype(int).tolist()
-        return _Batches(lambda n: self.fetch(examples[n]), self.featuriser.representation)[indices]
+    def example(self, part: str, index: int) -> Features:
+        return self._examples[part][index][1]
 
-    def keep(self, example: Features) -> Features:
-        """What stays in memory of an example."""
-        return example
+    def training_example(self, index: int, epoch: int) -> Features:
+        return self.example("train", index)
 
-    def fetch(self, kept: Features) -> Features:
-        """The inverse of `keep`."""
-        return kept
-
-    def training_example(self, index: int) -> Features:
-        return self.fetch(self.examples("train")[index])
+    def whole(self, most: int = 10**9, part: str = "train", size: int = 10**9) -> list[Batch]:
+        """A part's examples, thinned evenly to `most`, in batches of up to `size`."""
+        count = len(self.examples(part))
+        indices = np.linspace(0, count - 1, min(most, count)).astype(int).tolist()
+        batches = self._batches(part)
+        return [batches[0, indices[n : n + size]] for n in range(0, len(indices), size)]
 
     def calibration_set(self) -> Dataset:
         """The validation split, in each form in which the model learns to see molecules."""
         return self.split.val
 
     def train_dataloader(self) -> DataLoader[Batch]:
-        return self._loader("train", shuffle=True)
+        sources = np.array([each.get("source", 0) for each in self.examples("train")])
+        counts = [source.rows for source in self.recipe.target.sources.values()] or [None]
+        groups = [(np.flatnonzero(sources == n), count) for n, count in enumerate(counts)]
+        batches = Batches(self.training_example, self.featuriser.representation.collate)
+        return self._loader(batches, groups, self.seed)
 
-    def val_dataloader(self) -> DataLoader[Batch]:
-        return self._loader("val")
+    def val_dataloader(self, part: str = "val") -> DataLoader[Batch]:
+        return self._loader(self._batches(part), [(np.arange(len(self.examples(part))), None)])
 
     def test_dataloader(self) -> DataLoader[Batch]:
-        return self._loader("test")
+        return self.val_dataloader("test")
 
     predict_dataloader = test_dataloader
 
@@ -109,18 +148,32 @@ class SpectraDataModule(lightning.LightningDataModule):
         if not (self.recipe.training.rotate and self.trainer and self.trainer.training):
             return batch
         rotations = rotation.random_rotations(len(batch["size"])).to(batch["size"].device)
-        return rotation.turn(batch, rotations, self.targets.row)
+        return rotation.turn(batch, rotations, next((s.row for s in self.targets.spectra), None))
 
-    def _loader(self, part: str, shuffle: bool = False) -> DataLoader[Batch]:
-        examples, settings = self.examples(part), self.recipe.training
-        sampler = BatchShares(
-            len(examples), settings.batch_size, settings.seed if shuffle else None
+    def _batches(self, part: str) -> Batches:
+        return Batches(partial(self._plain_example, part), self.featuriser.representation.collate)
+
+    def _plain_example(self, part: str, index: int, epoch: int) -> Features:
+        return self.example(part, index)
+
+    def _loader(
+        self, batches: Batches, groups: list[Group], seed: int | None = None
+    ) -> DataLoader[Batch]:
+        return DataLoader(
+            batches,
+            batch_size=None,
+            sampler=BatchShares(groups, self.recipe.training.batch_size, seed),
+            num_workers=self.num_workers,
+            pin_memory=self.pin_memory,
+            generator=torch.Generator(),  # or starting it would draw from dropout's numbers
         )
-        example = self.training_example if shuffle else lambda index: self.fetch(examples[index])
-        batches = _Batches(example, self.featuriser.representation)
-        return DataLoader(batches, batch_size=None, sampler=sampler)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What a loader's worker needs, where it is spawned and not forked."""
+        return self.__dict__ | {"trainer": None}
 
 
+@DATAMODULES.register("geometry")
 class GeometryDataModule(SpectraDataModule):
     """At times it puts a conformer made from the SMILES in place of the true geometry.
 
@@ -129,93 +182,50 @@ class GeometryDataModule(SpectraDataModule):
     """
 
     @cached_property
-    def stand_ins(self) -> list[Features]:
-        samples = self.split.train if self.recipe.stand_in_share else Dataset([])
-        return list(progress(self.featuriser.stand_ins(samples), "Making conformers", len(samples)))
+    def generated_conformers(self) -> list[Features]:
+        key = self.featuriser.conformer_key
+        return [sample.features.get(key, {}) for sample, _ in self._examples["train"]]
 
-    def training_example(self, index: int) -> Features:
-        example = super().training_example(index)
-        if example["generated"] and torch.rand(()) < 1 / 3:
+    def training_example(self, index: int, epoch: int) -> Features:
+        example = self.example("train", index)
+        draws = np.random.default_rng([self.seed, epoch, index]).random(2)
+        if example["generated"] and draws[0] < 1 / 3:
             # Trained on SMILES alone, a model must still know what to do with a user's geometry.
             return example | {"generated": np.array(False)}
-        if self.stand_ins and self.stand_ins[index] and torch.rand(()) < self.recipe.stand_in_share:
-            example = example | self.stand_ins[index]
+        if draws[1] < self.recipe.conformer_share and self.generated_conformers[index]:
+            example = example | self.generated_conformers[index]
             if "tensor" in example:  # it belongs to the other frame
                 example["tensor"] = np.full_like(example["tensor"], np.nan)
         return example
 
-    def train_dataloader(self) -> DataLoader[Batch]:
-        _ = self.stand_ins  # made before the training clock starts
-        return super().train_dataloader()
-
     def calibration_set(self) -> Dataset:
-        if not self.recipe.stand_in_share:
+        if not self.recipe.conformer_share:
             return self.split.val
         samples, key = list(self.split.val), self.featuriser.key
-        pairs = zip(samples, self.featuriser.stand_ins(samples), strict=True)
+        pairs = ((s, s.features[self.featuriser.conformer_key]) for s in samples)
         return Dataset(samples + [replace(s.as_typed(), features={key: f}) for s, f in pairs if f])
 
 
+@DATAMODULES.register("density")
 class DensityDataModule(SpectraDataModule):
-    """Volumes wait in a temporary folder, so that memory does not grow with the data set."""
+    """Voxels stay in the store, so that memory does not grow with the data set."""
 
-    @cached_property
-    def _folder(self) -> tempfile.TemporaryDirectory[str]:
-        return tempfile.TemporaryDirectory(prefix="specml-")
+    def kept(self, features: Features) -> Iterator[Features]:
+        yield {name: array for name, array in features.items() if name != "density"}
 
-    def keep(self, example: Features) -> Features:
-        with tempfile.NamedTemporaryFile(dir=self._folder.name, delete=False) as file:
-            np.save(file, example["density"])
-        return example | {"density": np.array(file.name)}
-
-    def fetch(self, kept: Features) -> Features:
-        return kept | {"density": np.load(Path(str(kept["density"])))}
+    def example(self, part: str, index: int) -> Features:
+        sample, kept = self._examples[part][index]
+        return self.featuriser(sample) | kept
 
 
+@DATAMODULES.register("sites")
 class SiteDataModule(SpectraDataModule):
-    """Each water of a box is an example of its own."""
+    """Each site of a box is an example of its own."""
 
-    def examples_of(self, sample: Sample, features: Features) -> Iterator[Features]:
-        whole = features | self.featuriser.representation.site_targets(sample, features)
-        if (count := len(whole["numbers"])) != len(whole["scalars"]):
+    def kept(self, features: Features) -> Iterator[Features]:
+        if (count := len(features["numbers"])) != len(features["scalars"]):
             raise InputError(
-                f"it holds {count} waters, but has targets for {len(whole['scalars'])}"
+                f"it holds {count} sites, but has targets for {len(features['scalars'])}"
             )
         for row in range(count):
-            yield {name: array[row : row + 1] for name, array in whole.items()}
-
-
-class _Batches(torch.utils.data.Dataset[Batch]):
-    def __init__(self, example: Callable[[int], Features], representation: Representation) -> None:
-        self.example, self.representation = example, representation
-
-    def __getitem__(self, indices: Sequence[int]) -> Batch:
-        batch = self.representation.collate([self.example(index) for index in indices])
-        batch["index"] = np.array(indices)
-        return {name: torch.from_numpy(array) for name, array in batch.items()}
-
-
-class BatchShares(DistributedSampler[Any]):
-    """This process's share of each batch, so that a run does not depend on the device count.
-
-    Unlike Lightning's own sampler, it repeats no sample. Being a `DistributedSampler` keeps
-    Lightning from replacing it. A `seed` shuffles, anew in each epoch.
-    """
-
-    def __init__(self, count: int, batch_size: int, seed: int | None) -> None:
-        processes, rank = (None, None) if torch.distributed.is_initialized() else (1, 0)
-        super().__init__(range(count), processes, rank, seed=seed or 0)  # type: ignore[arg-type]
-        self.count, self.shuffle = count, seed is not None
-        self.batch_size = max(batch_size, self.num_replicas)
-
-    def __iter__(self) -> Iterator[list[int]]:
-        rng = np.random.default_rng([self.seed, self.epoch])
-        order = rng.permutation(self.count) if self.shuffle else np.arange(self.count)
-        for batch in np.split(order, range(self.batch_size, self.count, self.batch_size)):
-            share = batch[self.rank :: self.num_replicas].tolist()
-            # In training, every process must take the same number of steps.
-            if len(batch) >= self.num_replicas if self.shuffle else share:
-                yield share
-
-    def __len__(self) -> int:
-        return sum(1 for _ in self)
+            yield {k: v[row : row + 1] if v.ndim else v[None] for k, v in features.items()}

@@ -1,62 +1,79 @@
 """Start a model from the weights of another."""
 
 import logging
+from collections.abc import Sequence
+from itertools import cycle
+from typing import Any
 
 import numpy as np
+from torch import nn
 
 from specml.errors import InputError
 from specml.models.model import Model
-from specml.nn.network import Network
-from specml.recipes import HEADS
+from specml.nn.heads import Head
 
 log = logging.getLogger(__name__)
 
 
-def inherit(model: Model, source: Model) -> None:
+def inherit(model: Model, parent: Model) -> None:
     """Take the encoder's weights, and those of each head that still predicts the same thing."""
-    old, new = source.network, model.network
-    if not (isinstance(old, Network) and isinstance(new, Network) and source.recipe.encoder):
+    if not (parent.recipe.encoder and model.recipe.encoder):
         raise InputError("only a network can be fine-tuned")
-    try:
-        new.encoder.load_state_dict(old.encoder.state_dict())
-    except RuntimeError:
-        raise InputError(
-            f"fine-tuning must keep the encoder, {source.recipe.encoder.name}, with its sizes "
-            "and, for MACE, its elements"
-        ) from None
-    old_head, new_head = (
-        (h.name, HEADS.options(h)) for h in (source.recipe.head, model.recipe.head)
-    )
-    same_head = old_head == new_head
-    same_axis = (old.outputs.grid, old.outputs.tensor) == (new.outputs.grid, new.outputs.tensor)
-    if old.head and new.head and same_head and (same_axis or getattr(new.head, "any_grid", False)):
-        new.head.load_state_dict(old.head.state_dict())
-    elif old.head and new.head:
-        log.info("The head starts anew, as its settings or grid differ from the source's.")
-    if same_head and old.outputs == new.outputs:
-        new.regressor.load_state_dict(old.regressor.state_dict())
-        new.doubt.load_state_dict(old.doubt.state_dict())
-        for name in ("mean", "deviation", "size_power"):
-            getattr(new, name).copy_(getattr(old, name))
-    if old.outputs == new.outputs:
-        _remember(model, source)
-    model.card.provenance["fine_tuned_from"] = source.recipe.name
+    same = _essence(model) == _essence(parent)
+    for new, old in zip(model.network.networks, cycle(parent.network.networks)):
+        if not _take(new.encoder, old.encoder):
+            raise InputError(
+                f"fine-tuning must keep the encoder, {parent.recipe.encoder.name}, with its sizes "
+                "and any elements that those depend on"
+            )
+        kept = [_take_head(head, old.heads) for head in new.heads]
+        if old.heads and not all(kept):
+            log.info("A head starts anew, as its settings or grid differ from the first model's.")
+        if same and all(kept) and _take(new.readout.layers, old.readout.layers):
+            _take(new.uncertainty.layers, old.uncertainty.layers)
+            for name in ("mean", "deviation", "size_power"):
+                getattr(new.statistics, name).copy_(getattr(old.statistics, name))
+    if same:
+        _remember(model, parent)
+    model.card.provenance["fine_tuned_from"] = parent.recipe.name
 
 
-def build_on(model: Model, source: Model) -> None:
+def _essence(model: Model) -> list[dict[str, Any]]:
+    """What it predicts, whichever data that came from."""
+    origin = {"source", "unseen", "frequency_scale", "shape_only"}
+    return [target.model_dump(exclude=origin) for target in model.targets.columns]
+
+
+def _take_head(head: Head, earlier: Sequence[Head]) -> bool:
+    def axes(each: Head) -> list[Any]:
+        return [(s.kind, s.grid, s.tensor) for s in each.targets.spectra]
+
+    alike = (old for old in earlier if type(old) is type(head))
+    return any(_take(head, old) for old in alike if head.any_grid or axes(old) == axes(head))
+
+
+def _take(new: nn.Module, old: nn.Module) -> bool:
+    """Copy the weights, if all of them fit."""
+    shapes = [{name: value.shape for name, value in m.state_dict().items()} for m in (new, old)]
+    if shapes[0] == shapes[1]:
+        new.load_state_dict(old.state_dict())
+    return shapes[0] == shapes[1]
+
+
+def build_on(model: Model, parent: Model) -> None:
     """Give a regressor the weights of the frozen network whose encoding it takes."""
-    own, needed = (each.featuriser.representation.widths for each in (model, source))
+    own, needed = (each.featuriser.representation.widths for each in (model, parent))
     frozen = getattr(model.network, "pretrained", None)
-    if not (frozen and source.targets.scalars and needed and needed.items() <= own.items()):
+    if not (frozen and parent.targets.scalars and needed and needed.items() <= own.items()):
         raise InputError(
             "`pretrained` needs a regressor, and a network of scalars whose representation is part "
             "of the recipe's"
         )
-    frozen.network.load_state_dict(source.network.state_dict())
-    _remember(model, source)
+    frozen.network.load_state_dict(parent.network.state_dict())
+    _remember(model, parent)
 
 
-def _remember(model: Model, source: Model) -> None:
-    """What the source learned from is no fair test of this model."""
-    known = [hashes for part, hashes in source.molecules.items() if part != "test"]
+def _remember(model: Model, parent: Model) -> None:
+    """What the parent learned from is no fair test of this model."""
+    known = [hashes for part, hashes in parent.molecules.items() if part != "test"]
     model.molecules["inherited"] = np.unique(np.concatenate([np.zeros(0, np.int64), *known]))

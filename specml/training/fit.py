@@ -1,187 +1,158 @@
-"""Fit one model to one split: a network through Lightning, or a regressor directly."""
+"""Fit one model to one split: networks through Lightning, or a regressor directly."""
 
 import hashlib
 import logging
 import signal
-import sys
 import tempfile
 import time
-import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from copy import deepcopy
 from typing import Any
 
 import lightning
 import numpy as np
-import torch
-from lightning.pytorch.callbacks import EarlyStopping, ModelCheckpoint, TQDMProgressBar
-from lightning.pytorch.loggers import CSVLogger, TensorBoardLogger
-from lightning.pytorch.strategies import DDPStrategy
 from lightning.pytorch.utilities import rank_zero_only
-from lightning.pytorch.utilities.exceptions import MisconfigurationException, SIGTERMException
+from lightning.pytorch.utilities.exceptions import SIGTERMException
 from torch import nn
+from torchmetrics import Metric
 
 import specml
 from specml.data.dataset import Dataset
 from specml.errors import InputError
 from specml.models.calibration import calibrate
 from specml.models.features import Featuriser
-from specml.models.file import load
-from specml.models.model import Model
+from specml.models.model import Model, load
 from specml.models.regression import Regression
-from specml.models.scores import Comparison, evaluate
+from specml.models.scores import Comparison
+from specml.nn.layers import single_precision
 from specml.recipes import Recipe
-from specml.training.callbacks import AtomicCheckpoints, EpochLines, KeepBest
+from specml.training.callbacks import KeepBest
 from specml.training.datamodules import SpectraDataModule
+from specml.training.feature_store import raw_facts
 from specml.training.fine_tuning import inherit
 from specml.training.initial_weights import new_model
 from specml.training.module import SpectraModule
 from specml.training.run_folder import RunFolder
+from specml.training.trainer import new_trainer, quiet_lightning
 
 log = logging.getLogger(__name__)
 
 
+@single_precision()
 def fit(
     data: Dataset,
     recipe: Recipe,
     folder: RunFolder | None = None,
     *,
-    source: Model | None = None,
+    parent: Model | None = None,
     encoder: nn.Module | None = None,
-    callbacks: Sequence[lightning.Callback] = (),
     finish: Callable[[Model], None] = lambda model: None,
-    **hardware: Any,
+    num_workers: int = 0,
+    pin_memory: bool = False,
+    **options: Any,
 ) -> Model:
-    """`source` is a model to fine-tune, and `finish` is called on the new one before it
-    is saved.
-    """
-    datamodule = SpectraDataModule.for_recipe(data, recipe)
+    """`parent` is a model to fine-tune. `finish` is called on the new one before it is saved."""
+    datamodule = SpectraDataModule.for_recipe(
+        data, recipe, num_workers=num_workers, pin_memory=pin_memory
+    )
     if recipe.encoder and not datamodule.split.val:
         raise InputError("a network needs a validation split: raise split.val")
-    # Under SLURM, Lightning resumes from any hpc_ckpt file in its root, whichever run left it.
-    with _quiet_lightning(), tempfile.TemporaryDirectory() as root:
-        best = KeepBest()
-        trainer = recipe.encoder and _trainer(
-            recipe, folder, [best, *callbacks], default_root_dir=root, **hardware
-        )
-        model = new_model(datamodule, encoder)
-        if source:
-            inherit(model, source)
-        checkpoint = folder.begin(recipe, _digest(datamodule)) if folder else None
+    model = new_model(datamodule, encoder)
+    if parent:
+        inherit(model, parent)
+    with folder.claimed(recipe, _digest(datamodule)) if folder else nullcontext():
         if folder and folder.resume and folder.has_finished(model.recipe):
             return load(folder.model, deepcopy(encoder))
         _announce(model, datamodule)
-        if trainer:
-            module = SpectraModule(model)
-            try:
-                trainer.fit(module, datamodule, ckpt_path=checkpoint, weights_only=True)
-            except SIGTERMException:  # its own exit status is 0, as if the run had finished
-                raise SystemExit(128 + signal.SIGTERM) from None
-            record = {"epochs": trainer.current_epoch, "best_epoch": best.best["epoch"]}
-            record |= {"seconds": module.seconds, "cpu_seconds": module.cpu_seconds}
-            if recipe.landmarks:
-                batches = datamodule.whole(recipe.landmarks), datamodule.whole(1000, "val")
-                module.network.fit_novelty(*batches)
-        else:
-            record = _fit_regressor(model, datamodule)
-
-    if datamodule.split.val:
-        calibration = datamodule.calibration_set()
-        calibrate(model, validation := Comparison(model, calibration))
-        same = calibration is datamodule.split.val
-        model.card.scores["val"] = (
-            validation.scores() if same else evaluate(model, datamodule.split.val)
-        )
-    model.card.provenance |= {name: round(value, 3) for name, value in record.items()}
-    model.card.provenance |= {
-        "specml": specml.__version__,
-        "training_molecules": len(datamodule.split.train),
-    }
-    finish(model)
-    if folder:
-        rank_zero_only(model.save)(folder.model)
+        record = Counter[str]()
+        for member in range(len(model.network.networks)):
+            record.update(_fit_network(model, member, datamodule, folder, **options))
+        if not recipe.encoder:
+            record.update(_fit_regressor(model, datamodule))
+        if datamodule.split.val:
+            calibration = datamodule.calibration_set()
+            calibrate(model, validation := Comparison(model, calibration).without_offsets())
+            if calibration is not datamodule.split.val:
+                validation = Comparison(model, datamodule.split.val).without_offsets()
+            model.card.scores["val"] = validation.scores()
+        model.card.provenance |= {name: round(value, 3) for name, value in record.items()}
+        model.card.provenance |= {
+            "specml": specml.__version__,
+            "training_molecules": len(datamodule.split.train),
+        }
+        finish(model)
+        if folder:
+            rank_zero_only(model.save)(folder.model)
     return model
+
+
+def _fit_network(
+    model: Model,
+    member: int,
+    data: SpectraDataModule,
+    folder: RunFolder | None,
+    callbacks: Sequence[lightning.Callback] = (),
+    metrics: Sequence[Metric] = (),
+    **hardware: Any,
+) -> dict[str, Any]:
+    recipe, best, module = model.recipe, KeepBest(), SpectraModule(model, metrics, member)
+    data.seed = recipe.training.seed + member
+    if recipe.ensemble > 1:
+        rank_zero_only(log.info)(f"Member {member + 1} of {recipe.ensemble}")
+    # Under SLURM, Lightning resumes from any hpc_ckpt file in its root, whichever run left it.
+    with quiet_lightning(), tempfile.TemporaryDirectory() as root:
+        trainer = new_trainer(
+            recipe.training, folder, member, [best, *callbacks], default_root_dir=root, **hardware
+        )
+        try:
+            trainer.fit(
+                module, data, ckpt_path=folder and folder.resumed(member), weights_only=True
+            )
+        except SIGTERMException:  # its own exit status is 0, as if the run had finished
+            raise SystemExit(128 + signal.SIGTERM) from None
+    if recipe.landmarks:
+        module.network.fit_novelty(
+            data.whole(recipe.landmarks, size=256), data.whole(1000, "val", 256)
+        )
+    record = {
+        "epochs": trainer.current_epoch,
+        "seconds": module.seconds,
+        "cpu_seconds": module.cpu_seconds,
+    }
+    return record | ({"best_epoch": best.best["epoch"]} if recipe.ensemble == 1 else {})
 
 
 def _fit_regressor(model: Model, data: SpectraDataModule) -> dict[str, Any]:
     assert isinstance(model.network, Regression)
     start, cpu_start = time.perf_counter(), time.process_time()
     names = model.featuriser.representation.names
-    model.card.features = model.network.fit(data.whole(), names)
+    model.card.features = model.network.fit(data.whole()[0], names)
     model.featuriser = Featuriser(model.recipe, model.card.features)
     return {"seconds": time.perf_counter() - start, "cpu_seconds": time.process_time() - cpu_start}
-
-
-def _trainer(
-    recipe: Recipe, folder: RunFolder | None, callbacks: list[Any], **hardware: Any
-) -> lightning.Trainer:
-    settings, terminal = recipe.training, sys.stdout.isatty() and log.isEnabledFor(logging.INFO)
-    several = str(hardware.setdefault("devices", 1)) != "1" or hardware.get("num_nodes", 1) > 1
-    if several and settings.cpu_minutes:
-        raise InputError("training.cpu_minutes is a budget for one process: give epochs instead")
-    if hardware.get("accelerator", "auto") == "auto":  # not Apple's GPU, which has no float64
-        hardware["accelerator"] = "cuda" if torch.cuda.is_available() else "cpu"
-    callbacks += [EarlyStopping("val_loss", patience=settings.patience)]
-    callbacks += [TQDMProgressBar() if terminal else EpochLines()]
-    loggers: list[Any] = []
-    if folder:
-        loggers = [CSVLogger(folder.logs, "")]
-        loggers += [TensorBoardLogger(folder.logs, "", loggers[0].version, default_hp_metric=False)]
-        callbacks += [
-            ModelCheckpoint(
-                folder.path, "last", enable_version_counter=False, save_on_train_epoch_end=True
-            )
-        ]
-    ddp = DDPStrategy(find_unused_parameters=True, broadcast_buffers=False)
-    try:
-        return lightning.Trainer(
-            max_epochs=settings.epochs,
-            gradient_clip_val=settings.gradient_clip,
-            accumulate_grad_batches=settings.accumulate,
-            strategy=ddp if several else "auto",
-            callbacks=callbacks,
-            logger=loggers or False,
-            plugins=[AtomicCheckpoints()],
-            enable_checkpointing=bool(folder),
-            enable_progress_bar=terminal,
-            enable_model_summary=False,
-            num_sanity_val_steps=0,
-            **hardware,
-        )
-    except (ValueError, TypeError, MisconfigurationException) as error:
-        raise InputError(f"cannot train on this hardware: {error}") from None
 
 
 @rank_zero_only
 def _announce(model: Model, data: SpectraDataModule) -> None:
     sizes = ", ".join(f"{len(part):,} {name}" for name, part in data.split._asdict().items())
-    learned = ", ".join(["the spectrum"] * bool(data.targets.grid) + data.targets.scalars)
+    learned = [f"the {each.kind} spectrum" for each in model.targets.spectra]
+    for each in [*model.targets.scalars, *model.targets.arrays]:
+        learned.append(f"{each.name} ({each.unit or 'no unit'})")
     size = f" ({model.parameters:,} parameters)" if model.recipe.encoder else ""
     log.info(f"Training {model.recipe.name}{size} on {sizes}")
-    log.info(f"It learns {learned}")
+    log.info(f"It learns {', '.join(learned)}")
 
 
 def _digest(data: SpectraDataModule) -> str:
+    """Of all that training sees. What was computed is rounded, as machines differ in the last bit."""
     digest = hashlib.sha256()
-    for example in data.examples("train") + data.examples("val"):
-        for name in ("numbers", "scalars", "spectrum"):
-            # Rounded, as another machine may differ in the last bit.
-            digest.update(f"{np.nansum(example[name]):.3g}".encode() if name in example else b"")
+    for part in ("train", "val"):
+        for sample in getattr(data.split, part):
+            digest.update(raw_facts(sample))
+        for index in range(len(data.examples(part))):
+            example = data.example(part, index)
+            digest.update(" ".join(f"{value:.5g}" for value in example["scalars"].flat).encode())
+            for name in sorted(example.keys() & {"vector", "density", "offsets", "source"}):
+                digest.update(f"{np.nansum(np.square(example[name], dtype=float)):.4g}".encode())
     return digest.hexdigest()
-
-
-@contextmanager
-def _quiet_lightning() -> Iterator[None]:
-    """Its tips on workers, loggers and cloud services do not apply here."""
-    loggers = [logging.getLogger(f"lightning.{name}") for name in ("pytorch", "fabric")]
-    levels = [logger.level for logger in loggers]
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="lightning")
-        for logger in loggers:
-            logger.setLevel(logging.WARNING)
-        try:
-            yield
-        finally:
-            for logger, level in zip(loggers, levels, strict=True):
-                logger.setLevel(level)

@@ -9,18 +9,19 @@ from specml.data.dataset import Dataset
 from specml.errors import InputError
 from specml.files import PathLike
 from specml.models.features import adapted
-from specml.models.model import OWN_ENCODER, Model
+from specml.models.model import Model
 from specml.recipes import (
-    DEFAULT_RECIPE,
+    DISTANCES,
     ENCODERS,
     HEADS,
     REGRESSORS,
     REPRESENTATIONS,
     Recipe,
+    defaults,
     load_recipe,
 )
 from specml.recipes.loader import is_whole
-from specml.recipes.schema import Part, SplitSettings, TargetSettings
+from specml.recipes.schema import OWN_ENCODER, Part, SplitSettings, TargetSettings
 
 FEW = 3000  # molecules, up to which a kernel is the default for scalars
 
@@ -28,30 +29,47 @@ FEW = 3000  # molecules, up to which a kernel is the default for scalars
 def plan(
     data: Dataset,
     model: Recipe | PathLike | nn.Module | None,
-    source: Model | None = None,
+    parent: Model | None = None,
     file: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> Recipe:
     if isinstance(model, nn.Module):
-        model = Recipe(encoder=Part(name=OWN_ENCODER))
-    elif model is None and source:  # the old model's parts, for whatever the new data holds
-        target = TargetSettings(tensor=source.recipe.target.tensor, levels=source.targets.levels)
-        model = source.recipe.model_copy(update={"split": SplitSettings(), "target": target})
+        usual = "geometry" if hasattr(model, "width") else "bond-graph"  # for PyG's modules
+        representation = Part(name=getattr(model, "representation", usual))
+        model = Recipe(encoder=Part(name=OWN_ENCODER), representation=representation)
+    elif model is None and parent:  # the old model's parts, for whatever the new data holds
+        target = TargetSettings(
+            tensor=parent.recipe.target.tensor, levels=parent.recipe.target.levels
+        )
+        model = parent.recipe.model_copy(update={"split": SplitSettings(), "target": target})
     elif model is None:  # a file without an encoder changes the default recipe
         model, file = (file, None) if file and is_whole(file) else (default_recipe(data), file)
-    recipe = load_recipe(model, settings, file)
-    return spelled_out(recipe if source else adapted(recipe, data))
+    recipe = load_recipe(model, {k: _named(v) for k, v in (settings or {}).items()}, file)
+    return spelled_out(recipe if parent else adapted(recipe, data))
+
+
+def _named(value: Any) -> Any:
+    """A function that is given as a loss or metric enters the registry, since recipes hold names."""
+    if isinstance(value, list | tuple):
+        return [_named(each) for each in value]
+    if not callable(value):
+        return value
+    name = getattr(value, "__name__", type(value).__name__).lower()
+    if DISTANCES.entries.get(name, value) is not value:
+        name = f"own-{name}"
+    DISTANCES.register(name)(value)
+    return name
 
 
 def default_recipe(data: Dataset) -> str:
     first = data[0]
     if first.cell is not None:
-        return "water-pairs"
+        return defaults.FOR_SITES
     if first.positions is not None or first.sticks:
-        return DEFAULT_RECIPE
+        return defaults.DEFAULT_RECIPE
     if first.spectrum:
-        return "fingerprint-mlp"
-    return "krr" if len(data) <= FEW else "pi-network"
+        return defaults.FOR_SPECTRA
+    return defaults.FOR_FEW_SCALARS if len(data) <= FEW else defaults.FOR_SCALARS
 
 
 def spelled_out(recipe: Recipe) -> Recipe:
@@ -60,6 +78,8 @@ def spelled_out(recipe: Recipe) -> Recipe:
         needed = getattr(ENCODERS[recipe.encoder.name], "representation", None)
         if needed and needed not in recipe.representation.name:
             raise InputError(f"the encoder {recipe.encoder.name} needs the representation {needed}")
+        if head := getattr(ENCODERS[recipe.encoder.name], "head", None):
+            recipe = load_recipe(recipe, {"head.name": head})
     registries = {"representation": REPRESENTATIONS, "encoder": ENCODERS}
     registries |= {"head": HEADS, "regressor": REGRESSORS}
     parts = {section: getattr(recipe, section) for section in registries}

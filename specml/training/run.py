@@ -1,13 +1,14 @@
 """`specml.train`: one way in for every recipe."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from typing import Any
 
 import lightning
 from lightning.pytorch.utilities import rank_zero_only
 from torch import nn
+from torchmetrics import Metric
 
 from specml.data.dataset import Dataset
 from specml.data.splits import fold_numbers
@@ -16,14 +17,14 @@ from specml.files import PathLike
 from specml.io.reader import read
 from specml.io.writer import write_rejected
 from specml.models.calibration import calibrate
-from specml.models.file import load
-from specml.models.model import Model
+from specml.models.model import Model, load
 from specml.recipes import Recipe, load_recipe
 from specml.training.cross_validation import cross_validate
 from specml.training.fit import fit
 from specml.training.labels import usable
 from specml.training.plan import plan
 from specml.training.run_folder import RunFolder
+from specml.training.trainer import is_distributed
 
 log = logging.getLogger(__name__)
 SMALL = 500  # samples: a tenth of fewer is too few to score on
@@ -37,10 +38,14 @@ def train(
     recipe: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
     start_from: Model | PathLike | None = None,
+    ensemble: int | None = None,
     resume: bool = False,
     overwrite: bool = False,
     skip_bad: bool = False,
     callbacks: Sequence[lightning.Callback] = (),
+    metrics: Sequence[str | Callable[..., Any] | Metric] = (),
+    num_workers: int = 0,
+    pin_memory: bool = False,
     accelerator: str = "auto",
     devices: int | str = 1,
     num_nodes: int = 1,
@@ -49,25 +54,32 @@ def train(
 ) -> Model:
     """Train on a `Dataset`, or anything that `read` takes, and return the best epoch's model.
 
-    `model` is a recipe, by name or file, or an encoder of your own. The file `recipe`, dotted
+    `model` is a recipe, by name or file, or an encoder of your own, such as one of PyG's. The file `recipe`, dotted
     `settings`, and keywords of the training section (`epochs`, `loss`) change it, in that order.
     `start_from` fine-tunes a model. With `out`, the run is logged there and can `resume`.
-    `skip_bad` lists the rows that cannot be learned from, and goes on without them.
+    `ensemble` trains so many networks. `loss` and `metrics` take names or functions, and `metrics`
+    also those of torchmetrics. `skip_bad` lists the rows that cannot be learned from, and goes on without them.
     """
     folder = RunFolder(out, resume, overwrite) if out else None
     if resume and not folder:
         raise InputError("resuming needs the run's folder")
-    source = load(start_from) if start_from else None
-    if model is None and folder and resume and (folder.recipe.exists() or not (source or recipe)):
+    parent = load(start_from) if start_from else None
+    if model is None and folder and resume and (folder.recipe.exists() or not (parent or recipe)):
         model = folder.saved_recipe()
     data = read(data, skip_bad=skip_bad)
-    chosen = plan(data, model, source, recipe, {**(settings or {}), **training})
-    data = usable(data, chosen, skip_bad)
+    named = [metric for metric in metrics if not isinstance(metric, Metric)]
+    changes = {
+        key: value for key, value in {"ensemble": ensemble, "metrics": named}.items() if value
+    }
+    chosen = plan(data, model, parent, recipe, {**(settings or {}), **training, **changes})
+    distributed = is_distributed(devices, num_nodes)
+    data = usable(data, chosen, skip_bad, folder and folder.features, distributed)
     encoder = model if isinstance(model, nn.Module) else None
-    options: dict[str, Any] = {"accelerator": accelerator, "precision": precision, "source": source}
+    options: dict[str, Any] = {"accelerator": accelerator, "precision": precision, "parent": parent}
+    options |= {"num_workers": num_workers, "pin_memory": pin_memory}
 
     folds = None
-    if devices in (1, "1") and num_nodes == 1 and _is_small(data, chosen):
+    if not distributed and _is_small(data, chosen):
         log.info(f"{len(data)} samples are too few to score on one split: using cross-validation")
         if not (folder and resume and folder.model.exists()):
             folds = cross_validate(
@@ -82,9 +94,12 @@ def train(
             trained.card.scores["cross_validation"] = folds.scores()
 
     options |= {"devices": devices, "num_nodes": num_nodes, "callbacks": callbacks}
+    options["metrics"] = [metric for metric in metrics if isinstance(metric, Metric)]
     trained = fit(data, chosen, folder, encoder=encoder, finish=finish, **options)
     if folder and data.rejected:
         rank_zero_only(write_rejected)(data, folder.rejected)
+    if folder and not distributed:  # or another process may still be reading them
+        folder.drop_features()
     return trained
 
 

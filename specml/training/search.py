@@ -122,7 +122,7 @@ def _study(optuna: Any, out: Path, storage: str | None, sampler: str) -> Any:
 def _error(model: Model, metric: str | None) -> float:
     """By default JSD, or else the mean share of each scalar's variance that is left."""
     scores = {k: v for k, v in model.card.scores["val"].items() if isinstance(v, float)}
-    if not (metric or model.targets.grid):
+    if not (metric or model.targets.spectra):
         left = [1 - value for name, value in scores.items() if name.endswith("_r2")]
         return sum(left) / len(left)
     if (metric := metric or "js") not in scores:

@@ -11,7 +11,7 @@ from typing import Any
 from dash import Dash, Input, Output, State, dcc, html, no_update
 
 from specml.analysis.match import read_spectrum
-from specml.analysis.summary import describe
+from specml.analysis.summary import describe, heading
 from specml.data.prediction import MAX_PLOTTED, Prediction
 from specml.data.sample import Sample
 from specml.data.solvents import SOLVENTS
@@ -19,7 +19,7 @@ from specml.errors import InputError
 from specml.io.options import ReadOptions
 from specml.io.sources import structures
 from specml.io.writer import write
-from specml.models.file import load
+from specml.models.model import load
 from specml.web import widgets
 from specml.web.widgets import field
 
@@ -131,12 +131,12 @@ def _predict(model: Any, samples: list[Sample], solvent: str | None) -> Predicti
 
 
 def _cards(prediction: Prediction, unit: str | None, measured: Any) -> list[Any]:
-    shown = prediction if prediction.per_site else prediction[:MAX_PLOTTED]
+    shown = prediction if prediction.targets.scope == "site" else prediction[:MAX_PLOTTED]
     more = f" The first {len(shown)} of {len(prediction):,} are shown." * (
         len(shown) < len(prediction)
     )
-    cards: list[Any] = [html.P(f"{prediction.caption}.{more}", className="note")]
-    if prediction.per_site:
+    cards: list[Any] = [html.P(heading(prediction) + more, className="note")]
+    if prediction.targets.scope == "site":
         return [*cards, html.Pre("\n\n".join(describe(prediction)))]
     curves = shown.for_plots(unit) if shown.spectrum else None
     for row, (sample, summary) in enumerate(zip(shown.samples, describe(shown), strict=True)):

@@ -80,7 +80,7 @@ def graph(
         figure.add_scatter(x=x, y=y + Z90 * std, name="90% interval", **band)
     figure.add_scatter(x=x, y=y, name=name, line_color=BLUE)
     visible = np.flatnonzero(np.nan_to_num(y) > 1e-3 * np.nanmax(y))
-    limits = infrared_limits(spectrum.grid) or [
+    limits = infrared_limits(spectrum) or [
         x[0],
         x[min(len(x) - 1, visible.max(initial=0) + 30)],
     ]

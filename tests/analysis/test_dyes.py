@@ -97,7 +97,7 @@ def test_train_then_explain_with_a_column_of_the_users(cli, dyes, tmp_path):
         in cli("train", "a.csv", "-m", "gpr", "--feature", "sigma", *FAST, "-o", "run").output
     )
     model = specml.load(tmp_path / "run")
-    assert (model.targets.scalars, model.card.features[0]) == (["lambda_max"], "sigma")
+    assert (model.targets.scalar_names, model.card.features[0]) == (["lambda_max"], "sigma")
     assert "needs a value of sigma" in model.predict(dyes["smiles"][0]).messages[0]
     dyes[:3].to_csv(tmp_path / "few.csv", index=False)
     cli("explain", "run", "few.csv", "-o", "why")

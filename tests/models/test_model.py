@@ -1,12 +1,16 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
+import torch
 from ase.build import molecule
 from processes import python
 from rdkit import Chem
-from safetensors.numpy import save_file
+from safetensors import safe_open
+from safetensors.numpy import load_file, save_file
 from scipy import stats
 
 import specml
@@ -135,21 +139,108 @@ def test_the_first_file_formats_still_give_the_same_results():
         )
 
 
-def test_the_second_file_formats_still_give_the_same_results():
-    folder = Path(__file__).parent / "format-2"
-    data, box = specml.read(folder / "data.h5"), folder.parents[2] / "examples/water.extxyz"
-    assert data[0].sticks.complete_to and data[0].baseline
-    for name, expected in json.loads((folder / "sums.json").read_text()).items():
-        table = specml.load(folder / name).predict(box if "water" in name else data).to_frame()
-        assert table.select_dtypes("float").abs().sum().sum() == pytest.approx(expected, 1e-3), name
+@pytest.mark.parametrize(
+    "path",
+    sorted(Path(__file__).parent.glob("format-*/*.specml")),
+    ids=lambda p: f"{p.parent.name}-{p.stem}",
+)
+def test_earlier_formats_give_every_value_that_they_gave(path, tmp_path):
+    """`predictions.npz` is from the last release that wrote that format, or a later one."""
+    data, expected = specml.read(path.parent / "data.h5"), np.load(path.parent / "predictions.npz")
+    inputs = path.parents[3] / "examples/water.extxyz" if path.stem == "water" else data[:4]
+    specml.load(path).save(tmp_path / "new.specml")
+    for model in (path, tmp_path / "new.specml"):
+        found = specml.load(model).predict(inputs)
+        table = found.to_frame().select_dtypes("number").to_numpy("f4", na_value=np.nan)[:64]
+        np.testing.assert_allclose(table, expected[path.stem], 2e-3, 1e-5)
+        if found.spectrum:
+            np.testing.assert_allclose(found.spectrum_std, expected[f"{path.stem} std"], 2e-3, 1e-5)
 
 
-def test_fine_tuning_keeps_a_head_that_has_gained_an_option():
+def test_a_data_set_of_the_second_format_is_whole():
+    first = specml.read(Path(__file__).parent / "format-2/data.h5")[0]
+    assert first.sticks.kind == "absorption" and first.sticks.complete_to and first.baseline
+
+
+def test_an_absorbance_model_of_the_first_format_is_scored(tmp_path):
+    """It has the quantity absorbance, but did not scale its spectra to a maximum of 1."""
+    path = Path(__file__).parent / "format-1/fingerprint-mlp.specml"
+    with safe_open(path, "numpy") as file:
+        card = json.loads(file.metadata()["specml"])
+    card["targets"] |= {"quantity": "absorbance", "line": None}
+    save_file(load_file(path), tmp_path / "a.specml", {"specml": json.dumps(card)})
+    model, data = specml.load(tmp_path / "a.specml"), specml.read(path.parent / "data.h5")
+    curves = [replace(s.sticks.broaden(model.targets.grid), quantity="absorbance") for s in data]
+    measured = specml.Dataset([s.with_spectra(c) for s, c in zip(data, curves, strict=True)])
+    expected = specml.evaluate(specml.load(path), data)["rmse"]
+    assert specml.evaluate(model, measured)["rmse"] == pytest.approx(expected, 1e-3)
+
+
+def test_any_change_to_a_model_file_is_noticed(trained, tmp_path, file):
+    trained.save(tmp_path / "a.specml")
+    whole = (tmp_path / "a.specml").read_bytes()
+    middle, point = len(whole) * 3 // 4, whole.index(b"0.0005,")
+    for damaged in (
+        whole[:middle] + bytes(4096) + whole[middle + 4096 :],
+        whole[:point] + b"0.0004" + whole[point + 6 :],
+    ):
+        with pytest.raises(InputError, match="damaged"):
+            specml.load(file("b.specml", damaged))
+
+
+def test_fine_tuning_keeps_an_old_force_field():
     from specml.training.fine_tuning import inherit
     from specml.training.plan import spelled_out
 
-    source = specml.load(Path(__file__).parent / "format-2/force-field.specml")
-    assert "rim" not in source.recipe.head.options
-    model = specml.Model(source.card.model_copy(update={"recipe": spelled_out(source.recipe)}))
-    inherit(model, source)
-    assert model.network.head.atom.weight.equal(source.network.head.atom.weight)
+    parent = specml.load(Path(__file__).parent / "format-2/force-field.specml")
+    model = specml.Model(parent.card.model_copy(update={"recipe": spelled_out(parent.recipe)}))
+    assert model.heads[0].units.rim.any()
+    inherit(model, parent)
+    assert model.heads[0].atom.weight.equal(parent.heads[0].atom.weight)
+    assert not model.heads[0].units.rim.any()
+
+
+def test_a_numerical_failure_is_one_rows_error(trained, monkeypatch):
+    forward = trained.network.forward
+
+    def fragile(batch):
+        if (batch["numbers"] == 7).any():
+            raise torch.linalg.LinAlgError("it did not converge")
+        return forward(batch)
+
+    smiles = ["CC", "CN", "CO", "bad(", "CC=O"]
+    expected = trained.predict(smiles)
+    monkeypatch.setattr(trained.network, "forward", fragile)
+    found = trained.predict(smiles)
+    assert [status == "error" for status in found.status] == [False, True, False, True, False]
+    assert "did not converge" in found.messages[1] and found.owners.tolist() == [0, 1, 2, 3, 4]
+    np.testing.assert_allclose(found.spectrum.values[::2], expected.spectrum.values[::2], 1e-4)
+
+
+def test_a_branched_alkane_does_not_end_a_run():
+    result = specml.load("ir-pah").predict(["CC(CC(C)(C)C)CC(C)(C)C", "c1ccc2ccccc2c1"])
+    assert result.status[0] != "ok" and result.status[1] == "ok"
+
+
+@pytest.mark.parametrize("name", specml.list_models())
+def test_the_callers_settings_neither_matter_nor_change(name):
+    box = Path(__file__).parents[2] / "examples/water.extxyz"
+    inputs, threads = box if name == "water-eda" else "CC=O", torch.get_num_threads()
+    expected = specml.load(name).predict(inputs).to_frame()
+    torch.set_default_dtype(torch.float64)
+    try:
+        found = specml.load(name).predict(inputs).to_frame()
+        assert (torch.get_default_dtype(), torch.get_num_threads()) == (torch.float64, threads)
+    finally:
+        torch.set_default_dtype(torch.float32)
+    pd.testing.assert_frame_equal(found, expected, rtol=1e-2, atol=1e-4)
+
+
+def test_several_solvents_give_a_row_each(file):
+    model, path = (
+        specml.load("lambda-max"),
+        file("a.csv", "smiles,solvent\nCN(C)c1ccc(cc1)[N+](=O)[O-],\nc1ccccc1,DMSO"),
+    )
+    table = model.predict(path, solvent=["water", "hexane"]).to_frame()
+    assert table.solvent.tolist() == ["water", "hexane", "DMSO"]
+    assert table.lambda_max[0] > table.lambda_max[1] + 15  # a charge-transfer band

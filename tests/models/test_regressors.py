@@ -10,6 +10,7 @@ from sklearn.metrics import pairwise
 import specml
 from specml.errors import InputError
 from specml.models import kernels
+from specml.models.references import references
 from specml.models.regressors.krr import KernelRidge, leave_one_out
 from specml.models.selection import select
 from specml.recipes import REGRESSORS
@@ -144,7 +145,7 @@ def test_binned_strengths_keep_their_total(tiny, bins):
     model = specml.train(tiny, "krr", settings={"target.grid": grid, "target.bins": bins})
     sticks = tiny[0].sticks
     assert model.targets.grid.edges[[0, -1]] == pytest.approx([0, 120])
-    assert model.targets.of(tiny[0])["spectrum"].sum() == pytest.approx(
+    assert references(model.targets, tiny[0])["spectrum"].sum() == pytest.approx(
         sticks.strengths[45.5634 / sticks.positions <= 120].sum(), 1e-5
     )
     assert (specml.evaluate(model, tiny)["phi"] == 100) == (bins == 1)

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,11 +14,13 @@ from scipy.spatial.transform import Rotation
 import specml
 from specml.data.density import Volume
 from specml.data.elements import valence_electrons
+from specml.models.card import Card
 from specml.models.domain import Domain
-from specml.models.model import Card, Model
+from specml.models.model import Model
 from specml.models.target_choice import choose_targets
+from specml.nn.readout import Correction
 from specml.nn.rotation import turn_tensor
-from specml.recipes import ENCODERS, REPRESENTATIONS
+from specml.recipes import ENCODERS, HEADS, REPRESENTATIONS, recipe_names
 
 ROTATION = Rotation.from_rotvec([0.3, -1.1, 0.7]).as_matrix()
 SHRUNK = {"density-cnn-paper": {"layers": 3, "kernel": 3, "base": 2}}
@@ -25,20 +28,31 @@ SHRUNK = {"density-cnn-paper": {"layers": 3, "kernel": 3, "base": 2}}
 CASES = [
     (name, "softmax")
     for name in ENCODERS
-    if not REPRESENTATIONS[ENCODERS[name].representation].per_site
+    if REPRESENTATIONS[ENCODERS[name].representation].scope == "molecule"
 ]
-CASES += [("painn", "hamiltonian"), ("painn", "atom-sum")]
+# Each other head comes with the encoder of the first named recipe that uses it.
+RECIPES = {r.head.name: r for r in map(specml.load_recipe, reversed(recipe_names())) if r.encoder}
+CASES += [
+    (RECIPES[head].encoder.name, head)
+    for head in HEADS
+    if head != "softmax" and REPRESENTATIONS[RECIPES[head].representation.name].scope == "molecule"
+]
 
 
 @pytest.fixture(scope="module", params=CASES, ids="-".join)
 def model(request, tiny):
     name, head = request.param
     recipe = specml.Recipe(
-        representation={"name": ENCODERS[name].representation},
+        representation={"name": ENCODERS[name].representation}
+        if head == "softmax"
+        else RECIPES[head].representation,
         encoder={"name": name, **SHRUNK.get(name, {})},
         head={"name": head},
         target={"tensor": head == "hamiltonian"},
     )
+    if not HEADS[head].covers(choose_targets(recipe, tiny).spectra):
+        modes = specml.Sticks(np.array([800.0, 3000]), np.ones(2), kind="ir")
+        tiny = specml.Dataset([replace(s, spectra=(modes,)) for s in tiny])
     torch.manual_seed(0)
     made = Model(
         Card(
@@ -142,7 +156,7 @@ def test_smooth_cutoff(geometric, spatial):
 def test_a_lone_atom(model):
     carbon, oxygen = outputs(model, Atoms("C")), outputs(model, Atoms("O"))
     assert all(np.isfinite(values).all() for values in carbon.values())
-    assert not np.allclose(carbon["scalars"], oxygen["scalars"])
+    assert not np.allclose(carbon["spectrum_std"], oxygen["spectrum_std"], atol=0)
 
 
 def test_geometry_matters(model, spatial):
@@ -183,4 +197,28 @@ def test_mixed_precision_and_checkpointing(model, tiny):
 
     plain = gradient(False, None)
     torch.testing.assert_close(gradient(True, None), plain)
+    assert torch.cosine_similarity(gradient(False, torch.float16), plain, 0) > 0.9
     assert torch.cosine_similarity(gradient(True, torch.bfloat16), plain, 0) > 0.9
+
+
+@pytest.mark.parametrize("name", specml.list_models())
+def test_shipped_networks_stay_within_float16(name, tiny):
+    """Trained weights give far larger activations than fresh ones."""
+    model, box = specml.load(name), Path(__file__).parents[2] / "examples/water.extxyz"
+    inputs = ["c1ccc2ccccc2c1", "CC(=O)Nc1ccc(O)cc1", "CCCCCCCCCCCCO", *tiny[:8]]
+    if model.featuriser.representation.needs_density:
+        inputs = tiny[:8]
+    inputs = box if model.targets.scope == "site" else inputs
+    exact = model.predict(inputs, workers=1)
+    with torch.autocast("cpu", torch.float16):
+        half = model.predict(inputs, workers=1)
+    assert half.status.count("error") == exact.status.count("error") < len(exact)
+    for key in {"spectrum", "scalars"} & set(model.targets.shapes):
+        a, b = exact.arrays[key], half.arrays[key]
+        assert np.nansum(np.abs(a - b)) <= 0.03 * np.nansum(np.abs(a)), key
+
+
+def test_a_corrected_baseline_may_pass_the_largest_float16():
+    with torch.autocast("cpu", torch.float16):
+        corrected = Correction(60)(torch.zeros(1, 60), torch.full((1, 60), 1e5))
+    assert corrected[0, 30].item() == pytest.approx(1e5, 1e-3)

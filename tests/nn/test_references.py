@@ -14,12 +14,12 @@ from specml.nn.electronic.basis import EXPONENTS, WELLS, Basis
 from specml.nn.encoders import Inputs
 from specml.nn.encoders.dimenet import DimeNetPlusPlus, _triplets
 from specml.nn.encoders.schnet import SchNet
-from specml.nn.heads import Outputs
 from specml.recipes import ENCODERS, HEADS, REPRESENTATIONS
 from specml.representations.geometry import Geometry
-from specml.spectra import Grid, Sticks
+from specml.spectra import Sticks
 from specml.spectra.grid import ELECTRONIC_GRID
 from specml.spectra.sticks import ELECTRONIC_LINE
+from specml.targets import SpectrumTarget, Targets
 
 INPUTS = Inputs({"cutoff": 5.0}, [1, 6, 8])
 
@@ -70,7 +70,13 @@ def count(name, points):
         options = REPRESENTATIONS.options(recipe.representation)
         encoder = ENCODERS.build(recipe.encoder, Inputs(options, []))
         head = HEADS.build(
-            recipe.head, encoder, Outputs(Grid(range(points), "eV"), [], recipe.target.tensor)
+            recipe.head,
+            encoder,
+            Targets(
+                spectra=[
+                    SpectrumTarget(points=range(points), unit="eV", tensor=recipe.target.tensor)
+                ]
+            ),
         )
         encoded = encoder({"density": torch.empty(1, *options["shape"])})
     assert encoded.shape == (1, encoder.width)

@@ -9,9 +9,9 @@ from specml.data.solvents import SOLVENTS, find_solvent
 from specml.errors import InputError
 from specml.models.domain import Domain
 from specml.models.model import Card, Model
-from specml.models.targets import Targets
 from specml.representations import huckel
 from specml.representations.graph import BondGraph
+from specml.targets import SpectrumTarget, Targets
 
 PHENALENYL = ["[CH]1C=Cc2cccc3cccc1c23", "C1=CC2=CC=CC3=CC=CC(=C1)[C]23"]
 OTHERS = [
@@ -47,7 +47,13 @@ def test_benzenes_bond_polarisabilities(monkeypatch):
 def force_field(disturbed):
     recipe = specml.load_recipe("force-field")
     torch.manual_seed(0)
-    targets = Targets(points=np.arange(5, 4000, 10).tolist(), unit="cm-1", quantity="per_bin")
+    targets = Targets(
+        spectra=[
+            SpectrumTarget(
+                kind="ir", points=np.arange(5, 4000, 10).tolist(), unit="cm-1", quantity="per_bin"
+            )
+        ]
+    )
     model = Model(
         Card(recipe=recipe, targets=targets, domain=Domain.of(specml.read("CO").headers()))
     )
@@ -59,7 +65,7 @@ def force_field(disturbed):
 
 def test_an_untrained_force_field_has_naphthalenes_bands_out_of_the_plane():
     model, seen = force_field(False), []
-    model.network.head.lines.register_forward_hook(lambda _, inputs, output: seen.extend(inputs))
+    model.heads[0].lines.register_forward_hook(lambda _, inputs, output: seen.extend(inputs))
     model.predict("c1ccc2ccccc2c1")
     wavenumbers, strengths = seen[0][-15:].numpy(), seen[1][-15:].sum(1).numpy()
     # The B3u fundamentals above the butterfly mode. Harmonic ones lie about 2% higher.
@@ -69,7 +75,7 @@ def test_an_untrained_force_field_has_naphthalenes_bands_out_of_the_plane():
 
 def test_an_untrained_force_field_has_benzenes_symmetry():
     model, seen = force_field(False), []
-    model.network.head.lines.register_forward_hook(lambda _, inputs, output: seen.extend(inputs))
+    model.heads[0].lines.register_forward_hook(lambda _, inputs, output: seen.extend(inputs))
     model.predict("c1ccccc1")
     wavenumbers, strengths = seen[0].numpy(), seen[1].sum(1).numpy()
     assert (wavenumbers < 10).sum() == 6  # translations and rotations

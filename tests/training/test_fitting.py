@@ -47,6 +47,7 @@ def test_early_stopping_keeps_the_best_epoch(tiny, quick, tmp_path):
 
 def test_a_killed_run_resumes_to_the_same_model(tiny_file, tmp_path, cli):
     command = ["train", tiny_file, *QUICK, "--epochs", 40, "--set", "rotate=true"]
+    command += ["--set", "head.dropout=0.3", "--set", "conformers=0.5"]
     with running(*SPECML, *command, "-o", tmp_path / "killed"):
         wait_for((tmp_path / "killed/last.ckpt").exists)
     assert "--resume" in cli("predict", "C", "-m", "killed", status=1).output
@@ -58,10 +59,13 @@ def test_a_killed_run_resumes_to_the_same_model(tiny_file, tmp_path, cli):
 def test_a_run_folder_is_safe(tiny, quick, tmp_path):
     specml.train(tiny, quick, out=tmp_path)
     saved = (tmp_path / "model.specml").read_bytes()
+    moved = Dataset([replace(s, positions=s.positions * 1.01) for s in tiny])
     for data, options, cause in [
         (tiny, {}, "already exists"),
         (tiny, {"resume": True, "loss": "js"}, "another training.loss"),
         (tiny[1:], {"resume": True}, "other data"),
+        (moved, {"resume": True}, "other data"),
+        (Dataset([replace(s, solvent="water") for s in tiny]), {"resume": True}, "other data"),
         (tiny, {"overwrite": True, "loss": "nope"}, "unknown loss"),
     ]:
         with pytest.raises(InputError, match=cause):
@@ -73,6 +77,41 @@ def test_a_run_folder_is_safe(tiny, quick, tmp_path):
         specml.train(tiny, quick, out=tmp_path, overwrite=True, epochs=1).card.provenance["epochs"]
         == 1
     )
+
+
+def test_a_second_run_cannot_share_the_folder(tiny, quick, tmp_path):
+    class Intruder(lightning.Callback):
+        def on_train_start(self, trainer, module):
+            for options in ({"overwrite": True}, {"resume": True}):
+                with pytest.raises(InputError, match="in use"):
+                    specml.train(tiny, quick, out=tmp_path, **options)
+
+    specml.train(tiny, quick, out=tmp_path, callbacks=[Intruder()])
+
+
+def test_a_damaged_checkpoint_is_a_message(tiny, quick, tmp_path):
+    specml.train(tiny, quick, out=tmp_path)
+    whole = (tmp_path / "last.ckpt").read_bytes()
+    for damaged in (whole[:5000], whole[:-90_000] + bytes(4096) + whole[4096 - 90_000 :]):
+        (tmp_path / "last.ckpt").write_bytes(damaged)
+        with pytest.raises(InputError, match=r"last\.ckpt is damaged"):
+            specml.train(tiny, out=tmp_path, resume=True, epochs=5)
+
+
+def test_one_device_in_a_slurm_job_of_several_tasks(tiny, quick, monkeypatch):
+    monkeypatch.setenv("SLURM_NTASKS", "4")
+    assert specml.train(tiny, quick, epochs=1).card.provenance["epochs"] == 1
+    with pytest.raises(InputError, match="ntasks"):
+        specml.train(tiny, quick, epochs=1, devices=2, accelerator="cpu")
+
+
+def test_loader_workers_and_the_callers_dtype_change_nothing(tiny, quick, trained):
+    torch.set_default_dtype(torch.float64)
+    try:
+        model = specml.train(tiny, quick, num_workers=1)
+    finally:
+        torch.set_default_dtype(torch.float32)
+    np.testing.assert_allclose(spectra(model), spectra(trained), 1e-4)
 
 
 def test_under_a_users_own_trainer(tiny, quick):
@@ -135,12 +174,8 @@ def test_scalar_columns_with_blanks(tiny, file):
 def test_masked_points_are_not_darkness(tiny, quick):
     def cut(sample, keep):
         spectrum = sample.sticks.broaden()
-        return replace(
-            sample,
-            sticks=None,
-            spectrum=replace(
-                spectrum, values=np.where(np.arange(900) < keep, spectrum.values, np.nan)
-            ),
+        return sample.with_spectra(
+            replace(spectrum, values=np.where(np.arange(900) < keep, spectrum.values, np.nan)),
         )
 
     masked = specml.train(
@@ -152,11 +187,9 @@ def test_masked_points_are_not_darkness(tiny, quick):
 
 def test_fine_tuning_onto_another_grid_and_quantity(tiny, uv):
     grid = Grid.uniform(180, 2, 60, "nm")
-    data = Dataset(
-        [replace(s, sticks=None, spectrum=s.sticks.broaden(grid).to("epsilon")) for s in tiny]
-    )
+    data = Dataset([s.with_spectra(s.sticks.broaden(grid).to("epsilon")) for s in tiny])
     tuned, fresh = specml.train(data, start_from=uv, epochs=1), specml.train(data, epochs=1)
-    assert (tuned.targets.grid, tuned.targets.quantity) == (grid, "epsilon")
+    assert (tuned.targets.grid, tuned.targets.spectra[0].quantity) == (grid, "epsilon")
     assert tuned.card.scores["val"]["kl"] < fresh.card.scores["val"]["kl"]
 
 
@@ -164,7 +197,7 @@ def test_the_default_recipe_takes_infrared_spectra(tiny):
     modes = [
         replace(
             s,
-            sticks=specml.Sticks(s.sticks.positions * 7000, s.sticks.strengths, kind="ir"),
+            spectra=(specml.Sticks(s.sticks.positions * 7000, s.sticks.strengths, kind="ir"),),
         )
         for s in tiny
     ]
@@ -185,22 +218,22 @@ def test_a_featurised_file_trains_without_chemistry_packages(tiny, tmp_path, rec
 
 def test_volumes_do_not_stay_in_memory(tiny):
     data = DensityDataModule(tiny[:10], "density-cnn")
-    assert all(example["density"].size == 1 for example in data.examples("train"))
+    assert all("density" not in example for example in data.examples("train"))
     assert next(iter(data.train_dataloader()))["density"].shape == (8, 28, 28, 28)
 
 
-def test_stand_ins_change_the_geometry_but_not_the_spectrum(tiny):
+def test_generated_conformers_change_the_geometry_but_not_the_spectrum(tiny):
     computed = Dataset([replace(s, positions=s.positions * 1.02, columns={}) for s in tiny[:10]])
     data = GeometryDataModule(computed, specml.load_recipe("hamiltonian", {"conformers": 1}))
-    true, stand_in = data.examples("train")[0], data.training_example(0)
-    assert stand_in["generated"] and not true["generated"] and np.isnan(stand_in["tensor"]).all()
-    assert stand_in["positions"].std() < true["positions"].std()
-    np.testing.assert_array_equal(stand_in["spectrum"], true["spectrum"])
+    true, generated = data.examples("train")[0], data.training_example(0, 0)
+    assert generated["generated"] and not true["generated"] and np.isnan(generated["tensor"]).all()
+    assert generated["positions"].std() < true["positions"].std()
+    np.testing.assert_array_equal(generated["spectrum"], true["spectrum"])
 
 
 def test_dipoles_without_coordinates_teach_no_tensor(tiny):
     typed = Dataset([sample.as_typed() for sample in tiny[:10]])
-    assert not GeometryDataModule(typed, "hamiltonian").targets.tensor
+    assert not GeometryDataModule(typed, "hamiltonian").targets.spectra[0].tensor
     with pytest.raises(InputError, match="needs dipoles and coordinates"):
         specml.train(typed, "schnet", settings={"target.component": "xx"})
 
@@ -209,7 +242,7 @@ def test_points_that_no_spectrum_has_are_not_predicted(tiny, quick, tmp_path):
     def cut(sample):
         spectrum = sample.sticks.broaden()
         spectrum.values[800:] = np.nan
-        return replace(sample, sticks=None, spectrum=spectrum)
+        return sample.with_spectra(spectrum)
 
     specml.train(Dataset([cut(sample) for sample in tiny]), quick, out=tmp_path)
     model = specml.load(tmp_path)

@@ -1,12 +1,11 @@
 """Encoders: from a batch to features of each molecule. A new file here registers itself.
 
 An encoder is built as `Encoder(inputs, **options)`. It has a `width`, and returns either a tensor
-[molecules, width] or an `Encoding`. One that `ranks` pairs gives just those scalars by itself, each
-with its `partners`.
+[molecules, width] or an `Encoding`. It may name the `representation` and the `head` that it needs.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from torch import Tensor, nn
@@ -20,7 +19,7 @@ from specml.nn.pooling import Kind, Pooling
 class Inputs:
     """What an encoder may know of its input before it sees any."""
 
-    options: dict[str, Any]  # of the representation, with its `widths`
+    options: dict[str, Any]  # of the representation, with its `widths` and `columns`
     elements: list[int]  # atomic numbers in the training data
 
     def __getitem__(self, option: str) -> Any:
@@ -34,7 +33,7 @@ class Encoding:
     molecules: Tensor  # [molecules, width]
     atoms: Tensor | None = None  # [atoms, features]
     vectors: Tensor | None = None  # [atoms, 3, features], turning with the molecule
-    predicted: Batch = field(default_factory=dict)  # outputs that need no head
+    pairs: Tensor | None = None  # of the pairs that each row takes part in
 
 
 class GraphInputs(nn.ModuleList):

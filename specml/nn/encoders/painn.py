@@ -35,8 +35,9 @@ class Interaction(nn.Module):
         if self.kinds == 3:
             vectors = torch.addcmul(vectors, v.index_select(0, j), messages[2][:, None])
         s, v = s + sum_by(messages[0], i, len(s)), v + sum_by(vectors, i, len(s))
-        u, w = self.mix(v).chunk(2, 2)
-        gates = self.update(torch.cat([s, (w.square().sum(1) + 1e-3).sqrt()], 1)).chunk(3, 1)
+        with torch.autocast(s.device.type, enabled=False):  # vectors grow past the largest float16
+            u, w = self.mix(v).chunk(2, 2)
+            gates = self.update(torch.cat([s, (w.square().sum(1) + 1e-3).sqrt()], 1)).chunk(3, 1)
         return s + gates[0] + gates[1] * torch.tanh((u * w).sum(1)), v + gates[2][:, None] * u
 
 

@@ -3,7 +3,6 @@
 from itertools import pairwise
 from typing import Literal
 
-import torch
 from pydantic import PositiveInt
 from torch import Tensor, nn
 
@@ -44,28 +43,19 @@ class SoapMLP(nn.Module):
 
 @ENCODERS.register("water-pairs")
 class WaterPairs(nn.Module):
-    """The energy of each candidate pair, as a learned factor on an exponential, and
-    their ranking.
-    """
+    """The energy of each candidate pair, as a learned factor on an exponential."""
 
-    representation = "water-pairs"
-    ranks = ("donor_1", "donor_2", "acceptor_1", "acceptor_2")
+    representation, head, width = "water-pairs", "strongest-pairs", 0
 
     def __init__(self, inputs: Inputs, hidden: PositiveInt = 64, layers: PositiveInt = 2) -> None:
         super().__init__()
         features = inputs["pair_features"]
         self.standardise = Standardise("pair_features", features)
+        self.contact = inputs["pair_features.contact"]
         self.factor = zeroed(mlp(features, *[hidden] * layers, 1))
-        self.width = len(self.ranks)
 
     def forward(self, batch: Batch) -> Encoding:
-        contacts, present = batch["pair_features"][..., 0], batch["partners"] >= 0
+        contacts, present = batch["pair_features"][..., self.contact], batch["partners"] >= 0
         factors = self.factor(self.standardise(batch))[..., 0].float()
         energies = -TYPICAL * (factors.clamp(max=3) + DECAY * (1.8 - contacts)).exp() * present
-        strongest, places = energies.topk(2, largest=False)
-        predicted = {
-            "scalars": strongest.flatten(1),
-            "partners": batch["partners"].gather(2, places).flatten(1),
-        }
-        clues = torch.log(0.1 - predicted["scalars"])  # for the error bars
-        return Encoding(clues, predicted=predicted | {"pair_energies": energies})
+        return Encoding(energies.new_zeros(len(energies), 0), pairs=energies)

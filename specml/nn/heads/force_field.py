@@ -4,14 +4,15 @@ import torch
 from pydantic import PositiveInt
 from torch import Tensor, nn
 
-from specml.errors import InputError
 from specml.nn import layers
 from specml.nn.encoders import Encoding
-from specml.nn.heads import Outputs
+from specml.nn.heads import Head, Output
 from specml.nn.layers import Batch, mlp, sum_by, zeroed
 from specml.nn.vibrations import contacts, ethylene
 from specml.nn.vibrations.lines import WIDTHS, Lines
 from specml.recipes import HEADS
+from specml.spectra.kinds import IR
+from specml.targets import SpectrumTarget, Targets
 
 WAVENUMBER = 1302.79  # cm⁻¹ for an eigenvalue of 1 mdyn/(Å amu)
 INTENSITY = 974.88  # km/mol for a dipole derivative of 1 e/√amu
@@ -22,43 +23,41 @@ BACKGROUND = 32  # spectra that atoms add, for what a flat sheet cannot do
 
 
 @HEADS.register("force-field")
-class ForceFieldHead(nn.Module):
+class ForceFieldHead(Head):
     """`rim` moves the out-of-plane constants from which training starts."""
 
+    inputs = ("atoms", "units", "saturated")
     any_grid = True
     max_atoms = 1000
 
     def __init__(
         self,
         encoder: nn.Module,
-        outputs: Outputs,
+        targets: Targets,
         hidden: PositiveInt = 96,
-        rim: ethylene.Rim = (0, 0, 0, 0),
+        rim: ethylene.Rim = ethylene.BENZENE,
     ) -> None:
-        super().__init__()
-        width = getattr(encoder, "atom_width", None)
-        if not width or not outputs.grid:
-            raise InputError("the force-field head needs an encoder of atoms, such as pi-network")
+        super().__init__(encoder, targets)
+        (self.target,), width = targets.spectra, encoder.atom_width
+        assert isinstance(width, int)
         self.atom, self.cap = (nn.Linear(width, PARTICLE_WIDTH) for _ in range(2))
         self.unit = zeroed(mlp(6 * PARTICLE_WIDTH + 1, hidden, ethylene.OUTPUTS + 1))
         self.contact = zeroed(mlp(2 * PARTICLE_WIDTH + 4, hidden, contacts.OUTPUTS))
         self.particle = zeroed(mlp(PARTICLE_WIDTH, PARTICLE_WIDTH, 2 * TRAITS))
         self.amounts = mlp(width, hidden, 2 * BACKGROUND)
         self.units = ethylene.Units(rim)
-        self.lines = Lines(outputs, BACKGROUND)
+        self.lines = Lines(self.target, BACKGROUND)
 
-    @staticmethod
-    def suits(outputs: Outputs) -> bool:
-        return bool(outputs.grid and outputs.grid.is_infrared)
+    @classmethod
+    def covers(cls, spectra: list[SpectrumTarget]) -> list[SpectrumTarget]:
+        return [each for each in spectra if each.kind == IR and not each.tensor]
 
-    def forward(self, encoding: Encoding, batch: Batch) -> Batch:
-        if "units" not in batch:
-            raise InputError("the force-field head needs the representation's option sheet")
+    def forward(self, encoding: Encoding, batch: Batch) -> Output:
         assert encoding.atoms is not None
         with torch.autocast(encoding.atoms.device.type, enabled=False):
-            return self._forward(encoding.atoms.float(), batch)
+            return Output({self.target.name: self._spectrum(encoding.atoms.float(), batch)})
 
-    def _forward(self, atoms: Tensor, batch: Batch) -> Batch:
+    def _spectrum(self, atoms: Tensor, batch: Batch) -> Tensor:
         sizes, heavy = batch["particle_count"], batch["size"]
         owner = torch.repeat_interleave(sizes)
         is_cap = torch.arange(len(owner)).to(owner) - _starts(sizes)[owner] >= heavy[owner]
@@ -66,7 +65,7 @@ class ForceFieldHead(nn.Module):
         particles = torch.cat([self.atom(atoms), self.cap(atoms)])
         particles = particles.index_select(0, carriers + len(atoms) * is_cap)
         traits = self.particle(particles).chunk(2, 1)
-        numbers, saturated = batch["numbers"][carriers], batch["atom_features"][carriers, 0] == 0
+        numbers, saturated = batch["numbers"][carriers], batch["saturated"][carriers]
         weights = torch.where(is_cap, 1.008, 2.002 * numbers).rsqrt()
         # Where the stretch of a hydrogen starts, in mdyn/Å: on N or O, on sp³ carbon, on sp².
         caps = is_cap * torch.where(numbers > 6, 7.2, torch.where(saturated, 5.0, 5.56))
@@ -102,14 +101,13 @@ class ForceFieldHead(nn.Module):
             modes += map(_modes, matrices, *(column.split(lengths) for column in columns))
         values, strengths, gains, widths = torch.cat(modes).split([1, 1, 1, len(WIDTHS)], 1)
         amounts, mix = self.amounts(atoms).chunk(2, 1)
-        spectrum = self.lines(
+        return self.lines(
             WAVENUMBER * values[:, 0].clamp(min=1e-5).sqrt(),
             INTENSITY * strengths * gains.exp() * widths.softmax(1),
             torch.cat([owner.repeat_interleave(2), owner]),
             sum_by((3 * amounts).clamp(-20, 8).exp(), batch["molecule"], len(sizes)),
             sum_by(mix, batch["molecule"], len(sizes)) / heavy[:, None].sqrt(),
         )
-        return {"spectrum": spectrum}
 
 
 class Groups:

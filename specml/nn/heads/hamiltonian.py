@@ -1,25 +1,34 @@
 """A spectrum from a learned Kohn–Sham Hamiltonian. docs/flagship.md gives the method."""
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from specml.errors import InputError
 from specml.nn import layers
 from specml.nn.electronic import blocks, orbitals, response
 from specml.nn.electronic.basis import EXPONENTS, PROBES, WELLS, Basis
 from specml.nn.encoders import Encoding
-from specml.nn.heads import LEVELS, Outputs
+from specml.nn.heads import Head, Output
 from specml.nn.layers import Batch, mlp, zeroed
+from specml.nn.objective import Objective, huber, masked_error, masked_mean
 from specml.recipes import HEADS
+from specml.recipes.schema import TargetSettings
 from specml.spectra.grid import Grid
+from specml.spectra.kinds import ABSORPTION
 from specml.spectra.spectrum import DENSITIES, OSCILLATOR_STRENGTH
 from specml.spectra.sticks import ELECTRONIC_LINE
-from specml.spectra.units import ANGSTROM_PER_BOHR, EV_PER_HARTREE, jacobian
+from specml.spectra.units import ANGSTROM_PER_BOHR, ENERGIES, jacobian
+from specml.targets import ArrayTarget, SpectrumTarget, Targets
 
+if TYPE_CHECKING:
+    from specml.data.sample import Features, Sample
+
+LEVELS = 24  # orbital energies to each side of the gap that it is trained on
+LEVEL_SCALE = 0.005  # hartree
 # Where training starts, in hartree: the depths of the wells, then s and p terms of two shells.
 # Fitted to the orbital energies of small molecules, which they give to 0.3 eV.
 ATOMS = {
@@ -47,25 +56,25 @@ def _by_element(table: Mapping[int, tuple[float, ...]]) -> Tensor:
 
 
 @HEADS.register("hamiltonian")
-class HamiltonianHead(nn.Module):
-    """Also returns `levels` in hartree and, for the scalar heads, `clues` and anchors in eV."""
+class HamiltonianHead(Head):
+    """It also gives the orbital energies around the gap, and estimates the gaps from them."""
 
-    any_grid = True  # no weight depends on the grid
+    inputs = ("atoms", "vectors", "positions", "electrons")
+    any_grid = True
     max_atoms = 200  # about 20 s and 3 GB
-    clues = 3 + len(response.THRESHOLDS)
+    auxiliary_width = 3 + len(response.THRESHOLDS)
     exponents: Tensor
     start: Tensor
     steps: Tensor
     to_points: Tensor
     per_point: Tensor
 
-    def __init__(self, encoder: nn.Module, outputs: Outputs) -> None:
-        super().__init__()
-        grid, width = outputs.grid, getattr(encoder, "vector_width", None)
-        assert grid and isinstance(encoder.width, int)
-        if not width:
-            raise InputError("the hamiltonian head needs an encoder with vectors, such as painn")
-        self.outputs, self.is_absolute = outputs, outputs.quantity == OSCILLATOR_STRENGTH
+    def __init__(self, encoder: nn.Module, targets: Targets) -> None:
+        super().__init__(encoder, targets)
+        (target,), width = targets.spectra, encoder.vector_width
+        assert isinstance(width, int) and isinstance(encoder.width, int)
+        self.target, grid = target, target.grid
+        self.scale = "corrected" if target.quantity == OSCILLATOR_STRENGTH else "learned"
         self.element = nn.Embedding.from_pretrained(
             torch.zeros(layers.ELEMENTS, len(STEPS)), freeze=False
         )
@@ -76,7 +85,7 @@ class HamiltonianHead(nn.Module):
         self.bond = zeroed(mlp(width, width, 2 * 4))
         self.finish = zeroed(mlp(encoder.width, width, (1 + len(response.BLURS)) * KNOTS))
         energies = grid.points_in("hartree")
-        self.absorption = response.Absorption(energies, outputs.line or ELECTRONIC_LINE)
+        self.absorption = response.Absorption(energies, target.line or ELECTRONIC_LINE)
         knots = np.linspace(0, response.HIGHEST, KNOTS)
         layers.add_constants(
             self,
@@ -84,24 +93,55 @@ class HamiltonianHead(nn.Module):
             start=_by_element(ATOMS),
             steps=STEPS,
             to_points=np.array([np.interp(energies, knots, row) for row in np.eye(KNOTS)]),
-            per_point=_per_point(grid, outputs.quantity),
+            per_point=_per_point(grid, target.quantity),
         )
 
-    @staticmethod
-    def suits(outputs: Outputs) -> bool:
-        """Whether the grid lies among the valence excitations."""
-        return bool(
-            outputs.grid and 0.07 < outputs.grid.points_in("hartree").max() <= response.HIGHEST
-        )
+    @classmethod
+    def covers(cls, spectra: list[SpectrumTarget]) -> list[SpectrumTarget]:
+        """Absorption on a grid that lies among the valence excitations."""
+        return [
+            each
+            for each in spectra
+            if each.kind == ABSORPTION
+            and 0.07 < each.grid.points_in("hartree").max() <= response.HIGHEST
+        ]
 
-    def forward(self, encoding: Encoding, batch: Batch) -> Batch:
+    @classmethod
+    def outputs(cls, settings: TargetSettings) -> list[ArrayTarget]:
+        levels = ArrayTarget(
+            name="levels", kind="orbital", unit="hartree", shape=[2 * LEVELS], with_spectrum=True
+        )
+        return [levels] if settings.levels else []
+
+    @classmethod
+    def references(cls, sample: "Sample", features: "Features", targets: Targets) -> "Features":
+        """Orbital energies with the gap in the middle: all that are known, or the HOMO and LUMO."""
+        if not (features and targets.arrays):
+            return {}
+        levels = np.full(2 * LEVELS, np.nan)
+        if sample.orbital_energies is not None and sample.numbers is not None:
+            padded = np.pad(sample.orbital_energies, LEVELS, constant_values=np.nan)
+            levels = padded[features["electrons"] // 2 :][: 2 * LEVELS]
+        elif abs(homo := sample.scalar("homo")) < 2:
+            levels[LEVELS - 1 : LEVELS + 1] = homo, sample.scalar("lumo")
+        return {"levels": levels.astype(np.float32)}
+
+    def losses(self, predicted: Batch, batch: Batch, objective: Objective) -> Batch:
+        terms = super().losses(predicted, batch, objective)
+        if "levels" in batch:
+            error = masked_error(predicted["levels"], batch["levels"]) / LEVEL_SCALE
+            weight = 0.1 * objective.settings.level_weight
+            terms["levels"] = weight * masked_mean(huber(error), batch["levels"])
+        return terms
+
+    def forward(self, encoding: Encoding, batch: Batch) -> Output:
         assert encoding.atoms is not None and encoding.vectors is not None
         with torch.autocast(self.steps.device.type, enabled=False):
             return self._forward(
                 encoding.molecules.float(), encoding.atoms.float(), encoding.vectors.float(), batch
             )
 
-    def _forward(self, molecules: Tensor, atoms: Tensor, vectors: Tensor, batch: Batch) -> Batch:
+    def _forward(self, molecules: Tensor, atoms: Tensor, vectors: Tensor, batch: Batch) -> Output:
         numbers, sizes = batch["numbers"], batch["size"].tolist()
         terms, softenings, hybrids = self.site(atoms).split(
             [len(STEPS), SOFTENINGS, 4 * HYBRIDS], 1
@@ -149,29 +189,30 @@ class HamiltonianHead(nn.Module):
         on_bonds = blocks.on_bonds(bonds.view(-1, 2, 4), apart / distances[:, None])
         return blocks.assemble(on_atoms, on_bonds, i, j, batch)
 
-    def _finished(self, binned: Tensor, levels: Tensor, molecules: Tensor) -> Batch:
+    def _finished(self, binned: Tensor, levels: Tensor, molecules: Tensor) -> Output:
         """Mix the line widths, and apply a smooth gain for what the small basis leaves out."""
         curves = self.finish(molecules).unflatten(1, (-1, KNOTS)) @ self.to_points
         weights = curves[:, 1:].softmax(1) * (0.3 * curves[:, :1]).exp() * self.per_point
         tensor = (self.absorption(binned) * weights[:, :, None]).sum(1)
-        row = self.outputs.component
+        row = self.target.row
         spectrum = tensor[:, :3].mean(1) if row is None else tensor[:, row]
         homo, lumo = levels[:, LEVELS - 1], levels[:, LEVELS]
         thresholds = self.absorption.thresholds(binned.detach())
         frontier = torch.stack([homo + 0.22, lumo + 0.04, lumo - homo - 0.18], 1)  # about zero
-        anchors = {
+        gaps = {
             "lowest_excitation": lumo - homo,
             "optical_gap": thresholds[:, 1],
             "homo_lumo_gap": lumo - homo,
             "ionisation_threshold": -homo,
         }
-        predicted = {
-            "spectrum": torch.hypot(spectrum, 1e-4 * self.per_point),
-            "levels": levels,
-            "clues": 30 * torch.cat([frontier, thresholds - 0.2], 1),
-            **{f"anchor {name}": EV_PER_HARTREE * value for name, value in anchors.items()},
+        estimates = {
+            each.name: ENERGIES[each.unit] * gaps[each.name]
+            for each in self.targets.scalars
+            if each.name in gaps and each.unit in ENERGIES and not (each.sign or each.baseline)
         }
-        return predicted | ({"tensor": tensor} if self.outputs.tensor else {})
+        arrays = {self.target.name: torch.hypot(spectrum, 1e-4 * self.per_point), "levels": levels}
+        arrays |= {"tensor": tensor} if self.target.tensor else {}
+        return Output(arrays, 30 * torch.cat([frontier, thresholds - 0.2], 1), estimates)
 
 
 def _per_point(grid: Grid, quantity: str | None) -> np.ndarray:

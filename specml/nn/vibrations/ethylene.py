@@ -23,6 +23,7 @@ _SIZES = [3 * 9, 6, 10]  # rows of constants for the bond, an arm and its angle;
 OUTPUTS = sum(_SIZES)
 BOND, CAP = 1.41, 1.085  # Å
 Rim = tuple[float, float, float, float]  # mdyn Å, added to wag, wag–wag, twist and wag–twist
+BENZENE = (0.028, 0.016, 0.025, -0.021)  # fitted to its out-of-plane frequencies
 
 
 class Units(nn.Module):
@@ -30,6 +31,7 @@ class Units(nn.Module):
     about benzene.
     """
 
+    rim: Tensor
     spread: Tensor
     wags: Tensor
     incidence: Tensor
@@ -39,7 +41,7 @@ class Units(nn.Module):
 
     def __init__(self, rim: Rim) -> None:
         super().__init__()
-        self.rim = rim
+        self.register_buffer("rim", torch.tensor(rim).float())
         one = torch.eye(9)
         spread = torch.stack(
             [one[view][[0, 1, 5], None, :, None] * one[view][:, None] for view in _IN_PLANE]
@@ -119,7 +121,7 @@ def _start(caps: Tensor, orders: Tensor) -> Tensor:
     return constants
 
 
-def _out_of_plane(capped: Tensor, orders: Tensor, rim: Rim) -> Tensor:
+def _out_of_plane(capped: Tensor, orders: Tensor, rim: Tensor) -> Tensor:
     """The constants of the two wags and the twist, [units, 3, 3].
 
     A ring resists a twist more than a cap does, which couples the twist to the wag of each end

@@ -4,11 +4,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from specml.nn.heads import Outputs
 from specml.nn.layers import add_constants, sum_by
 from specml.spectra.spectrum import DENSITIES
 from specml.spectra.sticks import FWHM_PER_SIGMA
 from specml.spectra.units import convert
+from specml.targets import SpectrumTarget
 
 STEP, HIGHEST = 4.0, 4200.0  # cm⁻¹: the nodes between which each mode is shared
 WIDTHS = (2.0, 6.0, 15.0, 45.0)  # Gaussian σ in cm⁻¹: a mode whose place is unsure is drawn wider
@@ -19,17 +19,16 @@ class Lines(nn.Module):
     shapes: Tensor
     smooth: Tensor
 
-    def __init__(self, outputs: Outputs, backgrounds: int) -> None:
+    def __init__(self, target: SpectrumTarget, backgrounds: int) -> None:
         super().__init__()
-        assert outputs.grid
-        grid, nodes = outputs.grid, np.arange(0, HIGHEST, STEP)
+        grid, nodes = target.grid, np.arange(0, HIGHEST, STEP)
         edges = convert(grid.edges, grid.unit, "cm-1").clip(max=1e6)
-        own = outputs.line.to("cm-1").fwhm / FWHM_PER_SIGMA if outputs.line else 0
+        own = target.line.to("cm-1").fwhm / FWHM_PER_SIGMA if target.line else 0
         sigmas = np.hypot(WIDTHS, own)[:, None]
         below = torch.special.ndtr(torch.tensor((edges - nodes[:, None, None]) / sigmas))
         shapes = below.diff().abs()  # [nodes, widths, points]
-        if outputs.quantity not in ("per_bin", None):
-            steps = np.diff(grid.edges if outputs.quantity in DENSITIES else edges)
+        if target.quantity not in ("per_bin", None):
+            steps = np.diff(grid.edges if target.quantity in DENSITIES else edges)
             shapes = shapes / torch.tensor(steps).abs().clamp(min=1e-9)
         shapes[shapes < 1e-9 * shapes.max()] = 0  # subnormal numbers are slow
         add_constants(self, shapes=shapes.flatten(0, 1), smooth=shapes[:: len(nodes) // KNOTS, 1])

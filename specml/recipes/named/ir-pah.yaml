@@ -1,8 +1,9 @@
 description: A larger force field on PAHdb 4.0's grid, with its frequency scale
 base: force-field
 encoder: {hidden: 96, shared: true}
-head: {hidden: 128, rim: [0, 0, 0, 0]}  # as in the shipped weights, which force-field's start does not better
+head: {hidden: 128}
 target:
+  kinds: [ir]
   grid: {start: 9.325, step: 18.23, count: 308, unit: cm-1}
   binned: true
   frequency_scale: 0.958

@@ -1,0 +1,18 @@
+"""Which shipped model or recipe serves where the user names none."""
+
+from specml.spectra import Spectrum
+from specml.spectra.kinds import VIBRATIONAL
+
+DEFAULT_MODEL = "uv"
+DYE_MODEL = "lambda-max"
+DEFAULT_RECIPE = "hamiltonian"  # for coordinates, or computed transitions
+FOR_SITES, FOR_SPECTRA = "water-pairs", "fingerprint-mlp"
+FOR_FEW_SCALARS, FOR_SCALARS = "krr", "pi-network"
+
+
+def model_for(spectrum: Spectrum) -> str:
+    """The shipped model that covers a spectrum's kind and range."""
+    wavelengths = spectrum.grid.points_in("nm")
+    if spectrum.kind in VIBRATIONAL:
+        return "ir-pah"
+    return "xuv" if wavelengths.max() < 130 else "uv" if wavelengths.min() < 185 else "uv-solution"
