@@ -14,7 +14,7 @@ data = specml.read(Path(__file__).parent / "data/small.h5")
 model = specml.train(data, model="schnet", loss="kl", epochs=30, batch_size=16)
 
 scores = specml.write_report(model, held_out(model, data), folder / "report.html")
-print(f"r = {scores['pearson']:.3f}, and {scores['baseline']['pearson']:.3f} for the mean spectrum")
+print(f"r = {scores['pearson']:.3f}, and for the mean r = {scores['baseline']['pearson']:.3f}")
 
 model.save(folder / "mine.specml")
 prediction = specml.load(folder / "mine.specml").predict(["C=CC=C", "CC(C)=O"])

@@ -12,7 +12,7 @@ from specml.data.sample import Sample
 from specml.errors import InputError
 from specml.files import PathLike
 from specml.spectra import Spectrum
-from specml.spectra.kinds import ABSORPTION, parse_kind
+from specml.spectra.kinds import ABSORPTION, EMISSION, RAMAN, parse_kind
 from specml.spectra.spectrum import DENSITIES, OSCILLATOR_STRENGTH, has_epsilon, parse_quantity
 from specml.spectra.sticks import COMPONENTS
 from specml.spectra.units import ENERGIES, WAVELENGTHS, convert, parse_unit
@@ -223,6 +223,8 @@ class Prediction:
         if self.spectrum:
             spectrum = self.view(unit, quantity, component)
             text["quantity"] = [spectrum.quantity or ""] * len(self)
+            if spectrum.kind in (EMISSION, RAMAN):  # the axis alone would suggest absorption
+                text["kind"] = [spectrum.kind] * len(self)
             values.append(pd.DataFrame(spectrum.values, columns=spectrum.grid.labels, dtype="f4"))
         own = {sample: sample.own_columns() for sample in dict.fromkeys(self.samples)}
         for name in dict.fromkeys(name for columns in own.values() for name in columns):

@@ -52,7 +52,7 @@ def _network(card: Card, featuriser: Featuriser, encoder: nn.Module | None) -> N
 def _heads(
     recipe: Recipe, targets: Targets, encoder: nn.Module, representation: Representation
 ) -> list[Head]:
-    """The recipe's head if it has anything to predict, and a softmax head for each other spectrum."""
+    """The recipe's head, if it has anything to predict, and softmax for each other spectrum."""
     chosen, heads = HEADS[recipe.head.name], []
     covered = chosen.covers(targets.spectra)
     if covered or targets.arrays or chosen.scalars:

@@ -13,7 +13,7 @@ from specml.targets import SpectrumTarget, Targets
 
 
 def references(targets: Targets, sample: Sample, given: Features | None = None) -> Features:
-    """`scalars`, and each spectrum with whether it `NAME_has_scale`, beside what a head has `given`.
+    """`scalars`, and each spectrum with its `NAME_has_scale`, beside what a head has `given`.
 
     For targets of sites, `scalars` is [sites, scalars].
     """

@@ -93,6 +93,7 @@ class Comparison:
         if not (targets.spectra or targets.arrays) and np.isnan(self.reference["scalars"]).all():
             raise InputError(f"the data has no values of {some(targets.scalar_names)} to score on")
         outputs = prediction.arrays | {"relative_uncertainty": prediction.relative_uncertainty}
+        outputs["scalars"] = outputs.get("network_scalars", outputs["scalars"])  # none withheld
         self.predicted = {name: _doubles(values[good]) for name, values in outputs.items()}
         for name in (each.name for each in targets.spectra):
             arrays = self.predicted[name], self.reference[name], self.reference[f"{name}_has_scale"]

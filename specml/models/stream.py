@@ -77,7 +77,7 @@ class Pipeline:
             self.featuriser.representation.atoms_per_batch,
             lambda row: len(row[1]["numbers"]) if row[1] else 1,
         )
-        # One batch's operations are too small to share, so batches take the cores that torch leaves.
+        # One batch's operations are too small to share, so batches take the spare cores.
         threads = min(MOST_THREADS, (workers or cores()) // torch.get_num_threads())
         if threads > 1 and self.card.recipe.encoder and torch.get_default_dtype() == torch.float32:
             predictions = in_threads(self.predict, batches, threads)

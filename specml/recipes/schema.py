@@ -156,6 +156,6 @@ class Recipe(Section):
 
     @property
     def conformer_share(self) -> float:
-        """`training.conformers`, where it applies: a generated conformer has another frame and no density."""
+        """`training.conformers`, where neither the frame nor a density matters."""
         applies = (self.representation.name, self.target.component) == ("geometry", "average")
         return self.training.conformers * applies

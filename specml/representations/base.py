@@ -11,7 +11,7 @@ from specml.data.dataset import Dataset
 from specml.data.sample import Features, Sample
 from specml.targets import Scope
 
-# What an array's rows stand for. One for a whole molecule has no such axis, and gains it in a batch.
+# What an array's rows stand for. That of a whole molecule gains this axis only in a batch.
 # Those of `atom indices` are pairs or larger sets of atoms, which a batch counts from its start.
 Rows = Literal["molecule", "atom", "atom indices", "item"]
 

@@ -37,7 +37,7 @@ def stored(data: Dataset, featuriser: Featuriser, folder: PathLike | None = None
 
 
 def raw_facts(sample: Sample) -> bytes:
-    """Its structure, conditions and spectra as they were read, which are the same on any machine."""
+    """Its structure, conditions and spectra as they were read, the same on any machine."""
     arrays = [sample.numbers, sample.positions, sample.cell, sample.pair_energies]
     arrays += [*sample.sites.values(), getattr(sample.density, "coefficients", None)]
     for each in filter(None, (*sample.spectra, sample.baseline)):

@@ -145,7 +145,7 @@ def _announce(model: Model, data: SpectraDataModule) -> None:
 
 
 def _digest(data: SpectraDataModule) -> str:
-    """Of all that training sees. What was computed is rounded, as machines differ in the last bit."""
+    """Of all that training sees. Features are rounded, as machines differ in the last bit."""
     digest = hashlib.sha256()
     for part in ("train", "val"):
         for sample in getattr(data.split, part):

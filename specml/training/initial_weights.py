@@ -25,9 +25,7 @@ LOOKED_AT = 4000  # examples from which the inputs are standardised
 def new_model(data: SpectraDataModule, encoder: nn.Module | None = None) -> Model:
     """A fresh model for the recipe, scaled to the training data."""
     recipe, targets, head = data.recipe, data.targets, HEADS[data.recipe.head.name]
-    if targets.spectra and not (
-        head.covers(targets.spectra) or targets.arrays or head.scalars
-    ):
+    if targets.spectra and not (head.covers(targets.spectra) or targets.arrays or head.scalars):
         log.warning(f"The {recipe.head.name} head does not cover this spectrum: using softmax.")
         recipe = load_recipe(recipe, {"head.name": "softmax"})
     for name in (recipe.training.loss, *recipe.training.metrics):

@@ -54,11 +54,12 @@ def train(
 ) -> Model:
     """Train on a `Dataset`, or anything that `read` takes, and return the best epoch's model.
 
-    `model` is a recipe, by name or file, or an encoder of your own, such as one of PyG's. The file `recipe`, dotted
-    `settings`, and keywords of the training section (`epochs`, `loss`) change it, in that order.
-    `start_from` fine-tunes a model. With `out`, the run is logged there and can `resume`.
-    `ensemble` trains so many networks. `loss` and `metrics` take names or functions, and `metrics`
-    also those of torchmetrics. `skip_bad` lists the rows that cannot be learned from, and goes on without them.
+    `model` is a recipe, by name or file, or an encoder of your own, such as one of PyG's. The file
+    `recipe`, dotted `settings`, and keywords of the training section (`epochs`, `loss`) change it,
+    in that order. `loss` and `metrics` take names or functions, and `metrics` also those of
+    torchmetrics. `start_from` fine-tunes a model, and `ensemble` trains so many networks. With
+    `out`, the run is logged there and can `resume`. `skip_bad` lists the rows that cannot be
+    learned from, and goes on without them.
     """
     folder = RunFolder(out, resume, overwrite) if out else None
     if resume and not folder:
