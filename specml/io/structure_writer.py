@@ -31,6 +31,8 @@ def _xyz(sample: Sample, file: TextIO) -> None:
     fields |= sample.own_columns()
     info = {"_".join(name.split()): _one_line(text) for name, text in fields.items() if text}
     atoms = ase.Atoms(*sample.geometry, cell=sample.cell, pbc=sample.cell is not None, info=info)
+    if sample.isotopes is not None:
+        atoms.set_masses([int(mass) or None for mass in sample.isotopes])  # None is the natural one
     ase.io.write(file, atoms, "extxyz")
 
 
@@ -41,7 +43,9 @@ def _molfile(sample: Sample, file: TextIO) -> None:
 
     placed = sample.positions is not None
     molecule = Chem.Mol(
-        perceive(*sample.geometry, sample.charge)[0] if placed else molecule_of(sample)
+        perceive(*sample.geometry, sample.charge, sample.isotopes)[0]
+        if placed
+        else molecule_of(sample)
     )
     for name, text in {"_Name": sample.id, **sample.own_columns()}.items():
         molecule.SetProp(_one_line(name), _one_line(text).replace("$$$$", "$ $ $ $"))

@@ -54,3 +54,10 @@ def test_a_converted_table_reads_back(tiny, tmp_path):
     assert back.spectrum.quantity == "oscillator_strength_density"
     np.testing.assert_allclose(back.spectrum.values, tiny[3].sticks.broaden().values, 1e-6)
     assert back.scalar("optical_gap") == pytest.approx(tiny[3].scalar("optical_gap"))
+
+
+@pytest.mark.parametrize("name", ["out.xyz", "out.sdf"])
+def test_written_structures_keep_their_isotopes(file, tmp_path, name):
+    data = specml.read(file("a.xyz", "3\n\nO 0 0 0.119\nD 0 0.763 -0.477\nH 0 -0.763 -0.477\n"))
+    specml.write(data, tmp_path / name)
+    assert specml.read(tmp_path / name)[0].isotopes.tolist() == [0, 2, 0]
