@@ -163,7 +163,11 @@ frequency_scale = click.option(
     type=click.FloatRange(0.5, 1.5, min_open=True, max_open=True),
     help="Multiply frequencies by this.  [default: the model's own factor]",
 )
-solvent = click.option("--solvent", help="A name, abbreviation or SMILES, for rows that give none.")
+solvent = click.option(
+    "--solvent",
+    multiple=True,
+    help="A name, abbreviation or SMILES, for rows that give none. Repeat it for a row in each.",
+)
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Use this Dask cluster.")
 cell = click.option(
     "--cell",

@@ -69,7 +69,7 @@ def file_samples(path: Path, options: ReadOptions) -> Iterator[Sample]:
 def _folder_samples(folder: Path, options: ReadOptions) -> Iterator[Sample]:
     for small, paths in groupby(entries(folder), partial(_is_small, options)):
         if small:
-            for samples in in_processes(partial(_small_file, options), paths):
+            for samples in in_processes(partial(_small_file, options), paths, seconds=_cost):
                 yield from samples
         else:
             for path in paths:
@@ -101,8 +101,13 @@ def _is_small(options: ReadOptions, path: Path) -> bool:
     if path.is_dir():
         return False
     if _format(path) is table:
-        return path.stat().st_size < 2**18 or not is_table(path, options)
+        return not path.exists() or path.stat().st_size < 2**18 or not is_table(path, options)
     return hasattr(_format(path), "ONE_RECORD")
+
+
+def _cost(path: Path) -> float:
+    """Rough seconds to read a file."""
+    return 0.01 + (path.stat().st_size / 5e7 if path.exists() else 0)
 
 
 def _small_file(options: ReadOptions, path: Path) -> list[Sample]:

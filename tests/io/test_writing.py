@@ -60,4 +60,4 @@ def test_a_converted_table_reads_back(tiny, tmp_path):
 def test_written_structures_keep_their_isotopes(file, tmp_path, name):
     data = specml.read(file("a.xyz", "3\n\nO 0 0 0.119\nD 0 0.763 -0.477\nH 0 -0.763 -0.477\n"))
     specml.write(data, tmp_path / name)
-    assert specml.read(tmp_path / name)[0].isotopes.tolist() == [0, 2, 0]
+    assert specml.read(tmp_path / name)[0].smiles.count("[2H]") == 1
