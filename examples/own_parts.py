@@ -39,6 +39,4 @@ module = SpectraModule.for_data(data)
 trainer = lightning.Trainer(max_epochs=10, logger=False, enable_checkpointing=False, devices=1)
 trainer.fit(module, data)
 scores = specml.evaluate(module.model, data.split.test)
-print(
-    f"r = {scores['pearson']:.3f}, and for the mean spectrum r = {scores['baseline']['pearson']:.3f}"
-)
+print(f"r = {scores['pearson']:.3f}, and for the mean r = {scores['baseline']['pearson']:.3f}")

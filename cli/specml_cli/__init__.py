@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import logging
+import pkgutil
 import re
 import sys
 from importlib import import_module
@@ -13,8 +14,8 @@ import click
 
 import specml
 from specml.errors import InputError
+from specml_cli import runtime
 
-COMMANDS = "predict train evaluate benchmark tune explain screen match explore label data models"
 _NO_MEMORY = "can't allocate memory|out of memory|bad_alloc"  # as torch words it
 
 
@@ -52,10 +53,16 @@ def main() -> None:
     # Sweeping torch's objects, while it loads and again at exit, takes a third of a short command.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    runtime.reuse_freed_blocks()
     log = logging.getLogger("specml")
     log.handlers, log.propagate = [Messages()], False
     log.setLevel(logging.INFO)
 
 
-for name in COMMANDS.split():
-    main.add_command(import_module(f"specml_cli.{name}").command)
+for _, name, _ in pkgutil.iter_modules(__path__):
+    if name != "__main__" and (
+        command := getattr(import_module(f"specml_cli.{name}"), "command", None)
+    ):
+        for each in getattr(command, "commands", {name: command}).values():
+            runtime.plugins(each)
+        main.add_command(command)

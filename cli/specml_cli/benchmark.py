@@ -79,13 +79,24 @@ def command(
     runs = compare(options.read(data, rest), out=out, skip_bad=skip_bad, **rest)
     if out:
         runs.write(out, against)
-    table = runs.table()
-    if "pearson" in table:
-        table = table.filter(regex=f"^(model|loss|{runs.sweep}|{_SPECTRA}|{_COSTS})$")
-    elif len(scalars := runs.runs[0].comparison.model.targets.scalar_names) == 1:
-        table = table.rename(columns=lambda name: name.removeprefix(f"{scalars[0]}_"))
-    options.show(table.drop(columns="cpu_minutes", errors="ignore"))
-    if len(rest["losses"]) > 1 and "pearson" in table and not runs.sweep:
+    if runs.seen:
+        _show(runs, "On the molecules that are new to every model")
+        _show(runs.seen, "On those that a frozen network was trained on, which flatters its model")
+    else:
+        _show(runs)
+    if len(rest["losses"]) > 1 and runs.runs[0].comparison.model.targets.spectra and not runs.sweep:
         options.show(runs.ranks(), "Ranks, by every distance but the run's own loss")
     if (against or len(runs.runs) == 2) and not runs.sweep:
         options.show(runs.paired(against), "Mean errors, and the 95% interval of first − second")
+
+
+def _show(runs: Any, title: str = "") -> None:
+    table = runs.table()
+    flattered = not title and table["seen_in_training"].any()
+    if "pearson" in table:
+        table = table.filter(regex=f"^(model|loss|{runs.sweep}|rows|{_SPECTRA}|{_COSTS})$")
+    elif len(scalars := runs.runs[0].comparison.model.targets.scalar_names) == 1:
+        table = table.rename(columns=lambda name: name.removeprefix(f"{scalars[0]}_"))
+    options.show(table.drop(columns=["cpu_minutes", "seen_in_training"], errors="ignore"), title)
+    if flattered:
+        click.echo("A frozen network was trained on all of these, which flatters it.", err=True)

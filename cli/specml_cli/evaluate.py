@@ -11,9 +11,16 @@ from specml_cli import options, runtime
 def score_table(scores: dict[str, Any]) -> str:
     from tabulate import tabulate
 
-    counts = ("molecules", "failed", "seen_in_training", "baseline")
-    rows = [(k, v, scores["baseline"].get(k)) for k, v in scores.items() if k not in counts]
-    headers = (f"{scores['molecules']:,} molecules", "model", "mean baseline")
+    counts = ("molecules", "failed", "seen_in_training", "baseline", "seen")
+    sides, headers = (
+        [scores, scores["baseline"]],
+        [f"{scores['molecules']:,} molecules", "model", "mean baseline"],
+    )
+    if seen := scores.get("seen"):
+        sides += [seen]
+        headers[0] = f"{scores['molecules']:,} new molecules"
+        headers += [f"{seen['molecules']:,} seen in pre-training"]
+    rows = [(name, *(side.get(name) for side in sides)) for name in scores if name not in counts]
     return tabulate(rows, headers, floatfmt=".4g", numalign="right")
 
 

@@ -21,6 +21,7 @@ from specml_cli import options
 @options.columns
 @options.unit("Of the spectrum, if its file names none.")
 @click.option("--quantity", help="Of the spectrum, if its file names none.")
+@options.kind
 @options.output_table("Write the ranked table.")
 @options.plot("Draw the best five over the spectrum.")
 def command(
@@ -36,5 +37,8 @@ def command(
     if plot:
         result.plot(plot)
     click.echo(f"Compared over {result.spectra.grid}", err=True)
-    options.show(result.table[:20][["rank", "id", "smiles", "status", rest["metric"], "shift"]])
+    table = result.table[:20]
+    options.show(table[["rank", "id", "smiles", "status", rest["metric"], "shift", "compared_by"]])
+    for row in table[table["rank"] == ""].itertuples():
+        click.echo(f"{row.id} is not ranked: {row.message}", err=True)
     raise SystemExit(3 if (result.table["status"] == "error").any() else 0)

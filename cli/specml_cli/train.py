@@ -42,9 +42,10 @@ def command(data: tuple[str, ...], out: Path, loss: str | None, **rest: Any) -> 
         options.read(data, rest), out=out, settings=settings, skip_bad=skip_bad, **rest
     )
     headings = {"cross_validation": "By cross-validation", "val": "On the validation split"}
-    scored = [
-        f"{headings[k]}:\n{score_table(model.card.scores[k])}"
-        for k in headings
-        if k in model.card.scores
-    ]
-    rank_zero_only(click.echo)("\n".join([*scored[:1], f"Saved {out / 'model.specml'}"]))
+    lines = []
+    for name in [name for name in headings if name in model.card.scores][:1]:
+        scores = model.card.scores[name]
+        lines += [f"{headings[name]}:", score_table(scores)]
+        if scores["seen_in_training"]:
+            lines += ["The model that it builds on was trained on all of these, which flatters it."]
+    rank_zero_only(click.echo)("\n".join([*lines, f"Saved {out / 'model.specml'}"]))

@@ -89,7 +89,7 @@ def compare(
             runs.append(
                 Run(label | ({sweep: value} if sweep else {}), Comparison.pooled(parts), costs)
             )
-    return Runs(runs, sweep)
+    return Runs(runs, sweep).on_unseen()
 
 
 def _usual_values(sweep: str, data: Dataset, recipe: Recipe) -> list[int]:

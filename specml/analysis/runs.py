@@ -1,8 +1,8 @@
 """The tables and figures of a benchmark."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import combinations
+from dataclasses import dataclass, replace
+from itertools import combinations, compress
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,29 @@ class Run:
 class Runs:
     runs: list[Run]
     sweep: str | None = None
+    seen: "Runs | None" = None  # the same runs, on the molecules that a frozen network had learned
+
+    def on_unseen(self) -> "Runs":
+        """All runs on the molecules that are new to all of them, if there are any."""
+        known = {
+            s.known.skeleton
+            for c in (run.comparison for run in self.runs)
+            for s in compress(c.samples, c.seen)
+        }
+        marks = [
+            np.array([s.known.skeleton in known for s in run.comparison.samples])
+            for run in self.runs
+        ]
+        if not known or any(each.all() for each in marks):
+            return self
+        seen, unseen = (
+            [
+                replace(run, comparison=run.comparison.take(each == side))
+                for run, each in zip(self.runs, marks, strict=True)
+            ]
+            for side in (True, False)
+        )
+        return Runs(unseen, self.sweep, Runs(seen, self.sweep))
 
     @property
     def names(self) -> list[str]:
@@ -47,6 +70,10 @@ class Runs:
             scores = run.comparison.scores()
             baseline = scores.pop("baseline")
             rows.append(run.label | {name: scores[name] for name in baseline} | run.costs)
+            rows[-1] |= {
+                "rows": scores["molecules"],
+                "seen_in_training": scores["seen_in_training"],
+            }
             targets = run.comparison.model.targets
             name = (
                 "uncorrected baseline"
@@ -123,6 +150,8 @@ class Runs:
 
         table, first = self.table(), self.runs[0].comparison
         write_table([table], folder / "benchmark.csv")
+        if self.seen:
+            write_table([self.seen.table()], folder / "seen.csv")
         errors = list(first.errors())[:4]
         if self.sweep:
             table = table[: len(self.runs)].assign(model=self.names)

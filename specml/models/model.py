@@ -50,7 +50,8 @@ class Model:
 
     @property
     def admission(self) -> Admission:
-        limit = min((head.max_atoms for head in self.heads), default=math.inf)
+        heads = (each for each in self.network.modules() if isinstance(each, Head))
+        limit = min((head.max_atoms for head in heads), default=math.inf)
         return partial(self.card.domain.admit, most_atoms=limit)
 
     def to(self, device: str | torch.device) -> "Model":

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor, nn
 
 from specml.data.sample import Features
 from specml.errors import InputError
@@ -15,10 +16,28 @@ from specml.nn.layers import Batch
 from specml.nn.predictor import Predictor
 from specml.nn.uncertainty import on_scale_of
 from specml.recipes import REGRESSORS, Recipe
+from specml.spectra.units import find_unit
 from specml.targets import Targets
 
 FITTED = "fitted_"  # before the names of its arrays, as buffers
 REMOTE = 8.0  # standard deviations at which a descriptor is clipped
+
+
+class FrozenOutputs(nn.Module):
+    """A network's scalars in their own units, with wavelengths also as energies and the reverse."""
+
+    def __init__(self, network: Predictor) -> None:
+        super().__init__()
+        self.network = network.requires_grad_(False)
+
+    @torch.no_grad()
+    def forward(self, batch: Batch, fit: bool = False) -> Tensor:
+        targets, source = self.network.targets, torch.zeros_like(batch["size"])
+        values = targets.decoded(
+            self.network.eval()(batch | {"source": source})["scalars"].cpu().numpy()
+        )[0]
+        on_axis = [bool(find_unit(each.unit)) for each in targets.scalars]
+        return torch.from_numpy(np.hstack([values, 1 / values[:, on_axis].clip(min=1e-3)]))
 
 
 class Regression(Predictor):
@@ -31,11 +50,20 @@ class Regression(Predictor):
         assert recipe.regressor
         self.regressor: Regressor = REGRESSORS.build(recipe.regressor)
         self.selection, self.vector = recipe.selection, vector
-        self.pretrained = Pretrained(frozen, vector) if frozen and frozen.networks else None
+        self.pretrained: nn.Module | None = None
+        if frozen and frozen.networks:
+            self.build_on(frozen)
         if targets.spectra and not self.regressor.takes_spectra:
             raise InputError(
                 f"{recipe.regressor.name} learns scalars only: use krr, or target.spectrum=false"
             )
+
+    def build_on(self, frozen: Predictor) -> None:
+        """Take the inputs from a network."""
+        takes_outputs = self.regressor.takes_outputs
+        self.pretrained = (
+            FrozenOutputs(frozen) if takes_outputs else Pretrained(frozen, self.vector)
+        )
 
     @property
     def fitted(self) -> Features:
@@ -55,7 +83,7 @@ class Regression(Predictor):
         """Fit to one batch of everything. If the columns have `names`, return those that were
         selected: from then on it expects these alone.
         """
-        if self.vector not in batch:
+        if self.vector not in batch and not self.pretrained:
             raise InputError("a regressor needs a representation that is a vector, such as ecfp")
         mean, deviation = self.statistics.of_scalars
         targets = [(batch["scalars"] - mean) / deviation]

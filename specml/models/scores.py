@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from copy import copy
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -128,6 +129,23 @@ class Comparison:
             for target in (each for each in targets.columns if each.name in source.shifted):
                 self.of(target)[2][sources == n] = np.nan
         return self
+
+    def take(self, rows: np.ndarray) -> "Comparison":
+        """Only the rows that are marked."""
+        part = copy(self)
+        part.samples, part.seen = list(compress(self.samples, rows)), self.seen[rows]
+        for side in ("reference", "predicted", "baseline"):
+            setattr(part, side, {name: array[rows] for name, array in getattr(self, side).items()})
+        return part
+
+    def unseen(self) -> "Comparison":
+        """The molecules that neither the model nor one that it builds on learned, if there are any."""
+        return self.take(~self.seen) if self.seen.any() and not self.seen.all() else self
+
+    def scores_apart(self) -> dict[str, Any]:
+        """Those of the `unseen` molecules, with those of the others under `seen`."""
+        unseen = self.unseen()
+        return unseen.scores() | ({} if unseen is self else {"seen": self.take(self.seen).scores()})
 
     @classmethod
     def pooled(cls, parts: Sequence["Comparison"]) -> "Comparison":

@@ -1,6 +1,7 @@
 """From a recipe's `target` section and the data, to what exactly a model will predict."""
 
 import math
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -117,14 +118,25 @@ def _scalar_names(
     inputs = {name.lower() for name in options.get("columns", ())}
     inputs |= {"homo", "lumo", "s1", "s2"} if options.get("quantum") else set()
     names = [n for n in columns if n.lower() not in inputs and _is_numeric(n, _having(n, headers))]
-    if recipe.selection and len(names) > 1:  # descriptors are selected for one purpose
-        maxima = [name for name in names if read_heading(name) == (ABSORPTION, "nm")]
-        if len(maxima) != 1:
-            raise InputError(
-                f"any of {some(maxima or names)} could be learned: choose with --scalar"
-            )
+    names = [name for name in names if not _counts_rows(name, headers)] or names
+    if len(names) <= 1:
+        return names
+    maxima = [name for name in names if read_heading(name) == (ABSORPTION, "nm")]
+    if recipe.selection and len(maxima) == 1:  # descriptors are selected for one purpose
         return maxima
-    return names
+    raise InputError(f"any of {some(names, 10)} could be learned: name one or more with --scalar")
+
+
+def _counts_rows(name: str, headers: list[Sample]) -> bool:
+    """Whether a column only numbers the rows: by its heading, or by rising as they do."""
+    if re.fullmatch(r"#|n[or°]\.?|num(ber)?|row|index|entry|serial|unnamed.*", name.lower()):
+        return True
+    cells = [(header.columns.get(name, ""), header.place.rpartition(" ")[2]) for header in headers]
+    gaps = {
+        int(row) - int(cell) if (cell + row).isdigit() and cell and row else None
+        for cell, row in cells
+    }
+    return len(cells) > 4 and len(gaps) == 1 and None not in gaps
 
 
 def _having(name: str, headers: list[Sample]) -> list[Sample]:

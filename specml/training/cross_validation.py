@@ -41,9 +41,12 @@ def held_out_runs(
         yield model, test
 
 
-def cross_validate(data: Dataset, recipe: Recipe, folds: int = 5, **options: Any) -> Comparison:
-    recipe = load_recipe(recipe, {"split.method": "kfold", "split.folds": folds})
-    return Comparison.pooled([Comparison(*run) for run in held_out_runs(data, recipe, **options)])
+def cross_validate(data: Dataset, recipe: Recipe, **options: Any) -> Comparison:
+    """Of the rows that are not marked for testing. Its error bars are not yet calibrated."""
+    data = data.take(n for n, header in enumerate(data.headers()) if header.split != "test")
+    recipe = load_recipe(recipe, {"split.method": "kfold"})
+    runs = held_out_runs(data, recipe, calibrated=False, **options)
+    return Comparison.pooled([Comparison(*run) for run in runs])
 
 
 @contextmanager

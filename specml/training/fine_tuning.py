@@ -2,23 +2,33 @@
 
 import logging
 from collections.abc import Sequence
+from copy import deepcopy
 from itertools import cycle
 from typing import Any
 
 import numpy as np
 from torch import nn
 
+from specml.data.dataset import Dataset
 from specml.errors import InputError
 from specml.models.model import Model
+from specml.models.regression import Regression
+from specml.models.target_choice import choose_targets
 from specml.nn.heads import Head
+from specml.recipes import Recipe, defaults, load_recipe
+from specml.targets import SCALAR
 
 log = logging.getLogger(__name__)
+ENOUGH = 1000  # rows, to fit a line to
 
 
 def inherit(model: Model, parent: Model) -> None:
     """Take the encoder's weights, and those of each head that still predicts the same thing."""
-    if not (parent.recipe.encoder and model.recipe.encoder):
+    if not parent.recipe.encoder or (model.recipe.regressor and not _is_line(model)):
         raise InputError("only a network can be fine-tuned")
+    if isinstance(model.network, Regression):
+        model.network.build_on(deepcopy(parent.network))
+        model.card.pretrained = parent.card
     same = _essence(model) == _essence(parent)
     for new, old in zip(model.network.networks, cycle(parent.network.networks)):
         if not _take(new.encoder, old.encoder):
@@ -33,9 +43,44 @@ def inherit(model: Model, parent: Model) -> None:
             _take(new.uncertainty.layers, old.uncertainty.layers)
             for name in ("mean", "deviation", "size_power"):
                 getattr(new.statistics, name).copy_(getattr(old.statistics, name))
-    if same:
+    if same or _measured(model) & _measured(parent):
         _remember(model, parent)
     model.card.provenance["fine_tuned_from"] = parent.recipe.name
+
+
+def _is_line(model: Model) -> bool:
+    return isinstance(model.network, Regression) and model.network.regressor.takes_outputs
+
+
+def line_through(parent: Model, recipe: Recipe, data: Dataset) -> Recipe | None:
+    """The recipe that a fine-tuned model of scalars has to beat, where there is one."""
+    targets, given = choose_targets(recipe, data), parent.targets
+    plain = not any(each.baseline for each in (*given.spectra, *given.scalars))
+    if (
+        targets.spectra
+        or targets.sources
+        or not (given.scalars and plain and given.scope == "molecule")
+    ):
+        return None
+    changes = {
+        "encoder": None,
+        "ensemble": 1,
+        "landmarks": 0,
+        "head.name": "softmax",
+        "conformers": 0,
+    }
+    changes |= {"regressor": {"name": defaults.LINE}, "split.train_size": ENOUGH}
+    return load_recipe(
+        recipe,
+        changes
+        | {"name": f"a line through {parent.recipe.name}", "target.scalars": targets.scalar_names},
+    )
+
+
+def _measured(model: Model) -> set[str]:
+    """The kinds of spectrum or band that it learned from anything but calculations."""
+    own = [each for each in model.targets.columns if "/" not in each.source]  # as in B3LYP/6-31G*
+    return {each.kind for each in own} - {SCALAR}
 
 
 def _essence(model: Model) -> list[dict[str, Any]]:

@@ -48,17 +48,20 @@ def fit(
     *,
     parent: Model | None = None,
     encoder: nn.Module | None = None,
-    finish: Callable[[Model], None] = lambda model: None,
+    finish: Callable[[Model], Model] = lambda model: model,
+    calibrated: bool = True,
     num_workers: int = 0,
     pin_memory: bool = False,
     **options: Any,
 ) -> Model:
-    """`parent` is a model to fine-tune. `finish` is called on the new one before it is saved."""
+    """`parent` is a model to fine-tune. What `finish` makes of the new one is saved."""
     datamodule = SpectraDataModule.for_recipe(
         data, recipe, num_workers=num_workers, pin_memory=pin_memory
     )
     if recipe.encoder and not datamodule.split.val:
         raise InputError("a network needs a validation split: raise split.val")
+    if parent:
+        datamodule.domain = datamodule.domain.including(parent.card.domain)
     model = new_model(datamodule, encoder)
     if parent:
         inherit(model, parent)
@@ -72,17 +75,19 @@ def fit(
         if not recipe.encoder:
             record.update(_fit_regressor(model, datamodule))
         if datamodule.split.val:
-            calibration = datamodule.calibration_set()
-            calibrate(model, validation := Comparison(model, calibration).without_offsets())
+            calibration = datamodule.calibration_set() if calibrated else datamodule.split.val
+            validation = Comparison(model, calibration).without_offsets()
+            if calibrated:
+                calibrate(model, validation)
             if calibration is not datamodule.split.val:
                 validation = Comparison(model, datamodule.split.val).without_offsets()
-            model.card.scores["val"] = validation.scores()
+            model.card.scores["val"] = validation.scores_apart()
         model.card.provenance |= {name: round(value, 3) for name, value in record.items()}
         model.card.provenance |= {
             "specml": specml.__version__,
             "training_molecules": len(datamodule.split.train),
         }
-        finish(model)
+        model = finish(model)
         if folder:
             rank_zero_only(model.save)(folder.model)
     return model

@@ -6,6 +6,7 @@ from typing import Any
 from torch import nn
 
 from specml.data.dataset import Dataset
+from specml.data.sample import plain
 from specml.errors import InputError
 from specml.files import PathLike
 from specml.models.features import adapted
@@ -38,8 +39,12 @@ def plan(
         representation = Part(name=getattr(model, "representation", usual))
         model = Recipe(encoder=Part(name=OWN_ENCODER), representation=representation)
     elif model is None and parent:  # the old model's parts, for whatever the new data holds
+        columns = {plain(name) for header in data.headers() for name in header.columns}
+        shared = [name for name in parent.targets.scalar_names if plain(name) in columns]
         target = TargetSettings(
-            tensor=parent.recipe.target.tensor, levels=parent.recipe.target.levels
+            scalars=shared if shared and not data[0].spectra else None,
+            tensor=parent.recipe.target.tensor,
+            levels=parent.recipe.target.levels,
         )
         model = parent.recipe.model_copy(update={"split": SplitSettings(), "target": target})
     elif model is None:  # a file without an encoder changes the default recipe
@@ -49,7 +54,7 @@ def plan(
 
 
 def _named(value: Any) -> Any:
-    """A function that is given as a loss or metric enters the registry, since recipes hold names."""
+    """A function given as a loss or metric enters the registry, since recipes hold names."""
     if isinstance(value, list | tuple):
         return [_named(each) for each in value]
     if not callable(value):

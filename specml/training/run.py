@@ -6,28 +6,33 @@ from copy import deepcopy
 from typing import Any
 
 import lightning
+import numpy as np
 from lightning.pytorch.utilities import rank_zero_only
 from torch import nn
 from torchmetrics import Metric
 
 from specml.data.dataset import Dataset
-from specml.data.splits import fold_numbers
+from specml.data.splits import fold_numbers, split
 from specml.errors import InputError
 from specml.files import PathLike
 from specml.io.reader import read
 from specml.io.writer import write_rejected
 from specml.models.calibration import calibrate
 from specml.models.model import Model, load
+from specml.models.scores import Comparison
 from specml.recipes import Recipe, load_recipe
 from specml.training.cross_validation import cross_validate
+from specml.training.fine_tuning import line_through
 from specml.training.fit import fit
 from specml.training.labels import usable
+from specml.training.model_choice import FEWEST, best_recipe, is_clearly_better
 from specml.training.plan import plan
 from specml.training.run_folder import RunFolder
 from specml.training.trainer import is_distributed
 
 log = logging.getLogger(__name__)
 SMALL = 500  # samples: a tenth of fewer is too few to score on
+VERY_SMALL = 200  # and too few to calibrate on
 
 
 def train(
@@ -69,10 +74,9 @@ def train(
         model = folder.saved_recipe()
     data = read(data, skip_bad=skip_bad)
     named = [metric for metric in metrics if not isinstance(metric, Metric)]
-    changes = {
-        key: value for key, value in {"ensemble": ensemble, "metrics": named}.items() if value
-    }
-    chosen = plan(data, model, parent, recipe, {**(settings or {}), **training, **changes})
+    changes = {"ensemble": ensemble, "metrics": named}
+    settings = {**(settings or {}), **training, **{k: v for k, v in changes.items() if v}}
+    chosen = plan(data, model, parent, recipe, settings)
     distributed = is_distributed(devices, num_nodes)
     data = usable(data, chosen, skip_bad, folder and folder.features, distributed)
     encoder = model if isinstance(model, nn.Module) else None
@@ -80,23 +84,24 @@ def train(
     options |= {"num_workers": num_workers, "pin_memory": pin_memory}
 
     folds = None
-    if not distributed and _is_small(data, chosen):
+    if not distributed and _is_small(data, chosen, bool(parent)):
         log.info(f"{len(data)} samples are too few to score on one split: using cross-validation")
-        if not (folder and resume and folder.model.exists()):
-            folds = cross_validate(
-                data, chosen, chosen.split.folds, encoder=deepcopy(encoder), **options
-            )
+        if chosen.regressor and not (model or recipe):
+            data, chosen, folds = best_recipe(data, chosen, settings)
+        elif not (folder and resume and folder.has_finished(chosen)):
+            folds = cross_validate(data, chosen, encoder=deepcopy(encoder), **options)
         chosen = chosen if chosen.encoder else load_recipe(chosen, {"split.test": 0})
 
-    def finish(trained: Model) -> None:
+    def finish(trained: Model) -> Model:
         if folds:
-            if not chosen.encoder:  # a network was calibrated on its own validation split
-                calibrate(trained, folds)
-            trained.card.scores["cross_validation"] = folds.scores()
+            _calibrate(trained, folds)
+        return _unless_a_line_is_as_good(trained, parent, data, folds) if parent else trained
 
     options |= {"devices": devices, "num_nodes": num_nodes, "callbacks": callbacks}
     options["metrics"] = [metric for metric in metrics if isinstance(metric, Metric)]
-    trained = fit(data, chosen, folder, encoder=encoder, finish=finish, **options)
+    trained = fit(
+        data, chosen, folder, encoder=encoder, finish=finish, calibrated=not folds, **options
+    )
     if folder and data.rejected:
         rank_zero_only(write_rejected)(data, folder.rejected)
     if folder and not distributed:  # or another process may still be reading them
@@ -104,9 +109,44 @@ def train(
     return trained
 
 
-def _is_small(data: Dataset, recipe: Recipe) -> bool:
-    """Whether this is a small set of measurements, for which the user has chosen no split."""
-    measured = len(data) < SMALL and not any(
-        s.split or s.sticks or s.positions is not None for s in data
+def _is_small(data: Dataset, recipe: Recipe, fine_tuning: bool) -> bool:
+    """Whether these are few measurements with no split of their own, or very few to fine-tune on."""
+    if len(data) >= SMALL or recipe.split.method != "auto" or len(fold_numbers(data, 4)) < 4:
+        return False
+    measured = not any(s.split or s.sticks or s.positions is not None for s in data)
+    return measured or (fine_tuning and len(data) < VERY_SMALL)
+
+
+def _calibrate(model: Model, folds: Comparison) -> None:
+    """On molecules that are new to it and to any model that it builds on, if there are enough."""
+    new = ~folds.seen if (~folds.seen).sum() >= FEWEST else np.ones(len(folds.seen), bool)
+    calibrate(model, folds.take(new))
+    for target, factor in zip(model.targets.columns, model.network.calibration, strict=True):
+        folds.of(target)[1][:] *= float(factor)
+    model.card.scores["cross_validation"] = folds.scores_apart()
+
+
+def _unless_a_line_is_as_good(
+    tuned: Model, parent: Model, data: Dataset, folds: Comparison | None
+) -> Model:
+    """A straight line through the parent's output is hard to beat with few values."""
+    if not (recipe := line_through(parent, tuned.recipe, data)):
+        return tuned
+    if folds:
+        recipe = load_recipe(recipe, {"split.val": 0})
+        rival = cross_validate(data, recipe, parent=parent)
+        if is_clearly_better(folds, rival):
+            return tuned
+        line = fit(data, load_recipe(recipe, {"split.test": 0}), parent=parent, calibrated=False)
+        _calibrate(line, rival)
+    else:
+        line, validation = (
+            fit(data, recipe, parent=parent),
+            split(data, **recipe.split.model_dump()).val,
+        )
+        if is_clearly_better(Comparison(tuned, validation), Comparison(line, validation)):
+            return tuned
+    log.info(
+        f"The fine-tuned network is not clearly better than {recipe.name}, so the line is kept."
     )
-    return measured and recipe.split.method == "auto" and len(fold_numbers(data, 4)) > 3
+    return line

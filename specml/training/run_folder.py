@@ -71,8 +71,13 @@ class RunFolder:
         shutil.rmtree(self.features, ignore_errors=True)
 
     def has_finished(self, recipe: Recipe) -> bool:
-        saved = self.model.exists() and spelled_out(read_model(self.model)[0].recipe)
-        return bool(saved and saved == spelled_out(recipe))
+        if not self.model.exists():
+            return False
+        card = read_model(self.model)[0]
+        replaced = bool(card.recipe.regressor and recipe.encoder)  # by the line that it had to beat
+        return spelled_out(load_recipe(self.recipe) if replaced else card.recipe) == spelled_out(
+            recipe
+        )
 
     def _is_regressor(self) -> bool:
         return self.recipe.exists() and not load_recipe(self.recipe).encoder

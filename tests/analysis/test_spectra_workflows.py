@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -180,3 +181,26 @@ def test_shipped_spaces_fit_their_recipes(name):
 
     ends = {key: c[-1] if isinstance(c, list) else c.high for key, c in load_space(name).items()}
     assert ENCODERS.options(specml.load_recipe(name, ends).encoder)
+
+
+def test_match_names_its_model_and_ranks_nothing_out_of_its_domain():
+    bands = specml.load("ir-pah").predict(PYRENE).spectrum
+    measured = replace(bands, values=bands.values[0])
+    table = specml.match(measured, ["CCOC(C)=O", PYRENE]).table
+    assert table["rank"].tolist() == ["1", ""] and table.smiles[0] == PYRENE
+    assert set(table.compared_by) == {"ir-pah"} and np.isnan(table.pearson[1])
+    with pytest.raises(InputError, match=r"(?s)no candidate can be ranked.*ir-pah"):
+        specml.match(measured, ["CCOC(C)=O", "CCC(=O)OC"])
+
+
+def test_a_candidate_with_its_own_spectrum_is_compared_by_that():
+    def ester(smiles, *wavenumbers):
+        modes = specml.Sticks(np.array(wavenumbers, float), np.ones(3), kind="ir")
+        return specml.Sample(smiles=smiles, level="B3LYP/6-31G*", spectra=(modes,))
+
+    right, wrong = ester("CCOC(C)=O", 1300, 1820, 3100), ester("CCC(=O)OC", 1200, 1820, 3100)
+    observed = replace(right.sticks, positions=0.96 * right.sticks.positions)
+    measured = observed.broaden(line=specml.LineShape(20, 0, "cm-1"))
+    table = specml.match(measured, [wrong, right, PYRENE]).table
+    assert table.smiles.tolist() == [right.smiles, wrong.smiles, PYRENE] and table.pearson[0] > 0.99
+    assert table.compared_by[0] == "its own B3LYP/6-31G*, scaled by 0.96"

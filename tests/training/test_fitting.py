@@ -161,13 +161,17 @@ def test_scalar_columns_with_blanks(tiny, file):
         for i, s in enumerate(tiny)
     ]
     path = file("a.csv", "\n".join(["smiles,size,homo,note", *rows]))
-    table = specml.train(path, epochs=1).predict("CCO").to_frame()
+    table = (
+        specml.train(path, "krr", settings={"target.scalars": ["size", "homo"]})
+        .predict("CCO")
+        .to_frame()
+    )
     assert list(table)[4:] == ["size", "size_std", "homo", "homo_std"] and table.homo[0] < 0
     with pytest.raises(InputError, match=r"row 42.*size is '7 atoms'"):
         specml.train(
             file("b.csv", f"{path.read_text()}\nCCCCCCCC,7 atoms,,"),
             epochs=1,
-            settings={"split.test": 0},
+            settings={"split.test": 0, "target.scalars": ["size"]},
         )
 
 

@@ -18,6 +18,7 @@ class Regressor:
     """Subclasses take their options as keyword arguments with defaults."""
 
     takes_spectra = False
+    takes_outputs = False  # of the network that it builds on, in place of that one's encoding
     non_negative = True  # whether its intensities are clipped at zero
 
     def check(self, count: int, width: int) -> None:
