@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from specml.errors import InputError, unknown
+from specml.errors import InputError, some
 from specml.spectra import Grid, LineShape, Spectrum
 from specml.spectra.kinds import ABSORPTION
 from specml.spectra.sticks import COMPONENTS
@@ -128,11 +128,10 @@ class Targets(Declared):
         return shapes | {array.name: array.shape for array in self.arrays}
 
     def spectrum(self, kind: str) -> SpectrumTarget:
-        if not self.spectra:
-            raise InputError("this model predicts no spectrum")
         by_kind = {each.kind: each for each in self.spectra}
         if kind not in by_kind:
-            raise unknown("kind of spectrum for this model", kind, by_kind)
+            others = f", only {some(list(by_kind))}" if by_kind else ""
+            raise InputError(f"this model predicts no {kind} spectrum{others}")
         return by_kind[kind]
 
     def band(self, kind: str) -> tuple[list[str], str | None]:

@@ -139,7 +139,7 @@ class Comparison:
         return part
 
     def unseen(self) -> "Comparison":
-        """The molecules that neither the model nor one that it builds on learned, if there are any."""
+        """The molecules that are new to the model and to any that it builds on, if any are."""
         return self.take(~self.seen) if self.seen.any() and not self.seen.all() else self
 
     def scores_apart(self) -> dict[str, Any]:

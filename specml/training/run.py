@@ -110,7 +110,7 @@ def train(
 
 
 def _is_small(data: Dataset, recipe: Recipe, fine_tuning: bool) -> bool:
-    """Whether these are few measurements with no split of their own, or very few to fine-tune on."""
+    """Whether these are few measurements with no split, or very few rows to fine-tune on."""
     if len(data) >= SMALL or recipe.split.method != "auto" or len(fold_numbers(data, 4)) < 4:
         return False
     measured = not any(s.split or s.sticks or s.positions is not None for s in data)

@@ -91,7 +91,7 @@ def test_match_finds_a_shifted_calculation(cli, small, tmp_path):
     table = pd.read_csv(tmp_path / "a.csv")
     assert (table["smiles"][0], table["status"][3]) == (sample.smiles, "error")
     assert table["shift"][0] == pytest.approx(0.3, abs=0.15)
-    with pytest.raises(InputError, match="hardly overlaps"):
+    with pytest.raises(InputError, match="no absorption spectrum, only ir"):
         specml.match(tmp_path / "a.txt", PYRENE, "ir-pah")
 
 
