@@ -12,6 +12,7 @@ from specml.errors import InputError, some
 from specml.files import PathLike, suffix
 from specml.io import join
 from specml.io.formats import table
+from specml.io.formats.smiles import BY_NAME
 from specml.io.options import ReadOptions
 from specml.io.sources import (
     file_samples,
@@ -68,7 +69,7 @@ def read(
     for source in inputs:
         samples += join.merge_kinds(list(progress(samples_of(source, options), "Reading")))
     curves = [sample for sample in samples if is_curve(sample)]
-    _report_notes([sample for sample in samples if MEASURED_FILE in sample.columns])
+    _report_notes([s for s in samples if MEASURED_FILE in s.columns or BY_NAME in str(s.notes)])
     kind = options.kind or (IR if quantity == IR_INTENSITY else None)
     samples = _identified([_chosen(sample, kind) for sample in samples if not is_curve(sample)])
     samples, more_curves = _with_targets(samples, tables, options)
@@ -134,7 +135,7 @@ def _report_notes(curves: list[Sample]) -> None:
     for curve in curves:
         for note in curve.notes:
             action, bracket, detail = note.partition(" (")
-            places.setdefault(action, []).append(f"{curve.place}{bracket}{detail}")
+            places.setdefault(action, []).append(f"{curve.place or curve.id}{bracket}{detail}")
     for action, where in places.items():
         log.warning(f"{action}: {some(where, 5, '; ')}")
 
