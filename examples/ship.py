@@ -40,7 +40,7 @@ CARDS = {
         "and others 2010; Boersma and others 2014), as binned in zwAstroChem/GNN4IRSpecPAH (MIT)",
         "command": "specml train pah32.h5 pah40.h5 -m ir-pah -o runs/ir-pah",
         "caveat": "Even-electron PAHs with no Kekulé structure have erratic, very large reference "
-        "intensities. The model follows them, and says so in its message",
+        "intensities. The model follows them, so they are out of its domain",
     },
     "xuv": {
         "about": "Shape of the spectrum from 0 to 120 nm, from SMILES or a UFF geometry",

@@ -15,8 +15,7 @@ from pathlib import Path
 import pandas as pd
 from rdkit import Chem, rdBase
 
-from specml.data.chemistry import identify
-from specml.data.salts import without_counter_ions
+from specml.data.chemistry import standardise
 from specml.data.sample import Sample
 
 FAMILIES = {
@@ -34,8 +33,7 @@ PATTERNS = {name: Chem.MolFromSmarts(smarts) for name, smarts in FAMILIES.items(
 @cache
 def skeleton(smiles):
     """Equal for stereoisomers, resonance forms and salts."""
-    sample = Sample(smiles=smiles)
-    facts = identify(without_counter_ions(sample) if "." in smiles else sample).facts
+    facts = standardise(Sample(smiles=smiles)).facts
     return facts.skeleton if facts else smiles
 
 

@@ -16,6 +16,7 @@ from specml.data.smiles import (
     bare_graph,
     bond_table,
     parse_smiles,  # noqa: F401
+    rings_of,
     standard_molecule,
 )
 from specml.errors import InputError
@@ -139,5 +140,5 @@ def environments_of(smiles: str) -> tuple[str, int]:
     except InputError:
         return "", 0
     numbers, hydrogens = atom_table(molecule)[:2].tolist()
-    rings = set(map(len, molecule.GetRingInfo().AtomRings()))
+    rings = set(map(len, rings_of(molecule)))
     return describe(numbers, hydrogens, bond_table(molecule).tolist(), rings)

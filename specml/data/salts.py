@@ -7,7 +7,6 @@ from rdkit import Chem
 from rdkit.Chem.MolStandardize import rdMolStandardize
 
 from specml.data.elements import ALKALI, ALKALINE_EARTH, METALS
-from specml.data.sample import Sample
 from specml.data.smiles import atom_table, parse_smiles, standard_molecule
 from specml.errors import InputError
 
@@ -201,10 +200,4 @@ def _note(gone: list[Chem.Mol], parents: list[Chem.Mol]) -> str:
         Chem.MolToSmiles(part) + (" (which also absorbs)" if _absorbs(part) else "")
         for part in gone
     }
-    return f"stripped {', '.join(sorted(names)) or 'repeats'}: the parent is {_joined(parents)}"
-
-
-def without_counter_ions(sample: Sample) -> Sample:
-    from specml.data.chemistry import standardise
-
-    return standardise(sample, keys=False, clusters=False)
+    return f"stripped: {', '.join(sorted(names)) or 'repeats'}; the parent is {_joined(parents)}"

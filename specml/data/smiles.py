@@ -53,7 +53,7 @@ def _syntax_fault(smiles: str) -> str:
     digits = re.findall(r"%\d\d|\d", re.sub(r"\[.*?]", "", smiles))
     if any(digits.count(digit) % 2 for digit in digits):
         return "a ring is not closed"
-    return "it does not parse (names are not looked up)"
+    return "it does not parse"
 
 
 @lru_cache(4)
@@ -112,6 +112,11 @@ def bond_table(molecule: Chem.Mol) -> np.ndarray:
     """The atoms i < j of each bond, [bonds, 2]."""
     pairs = np.argwhere(Chem.GetAdjacencyMatrix(molecule))
     return pairs[pairs[:, 0] < pairs[:, 1]]
+
+
+@lru_cache(4)
+def rings_of(molecule: Chem.Mol) -> tuple[tuple[int, ...], ...]:
+    return molecule.GetRingInfo().AtomRings()
 
 
 def all_atoms(molecule: Chem.Mol) -> np.ndarray:

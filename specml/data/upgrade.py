@@ -9,6 +9,11 @@ from specml.data.headings import read_heading
 from specml.spectra import Grid, Spectrum
 
 Tree = dict[str, Any]
+_SHARES = {
+    "in fused rings": "share of atoms in fused rings",
+    "conjugated": "share of conjugated atoms",
+    "carbon": "share of carbon atoms",
+}
 _RENAMED = {
     r"head\.": "heads.0.",
     r"regressor\.": "readout.layers.",
@@ -24,6 +29,8 @@ def upgrade_record(record: Tree) -> Tree:
     sticks, spectrum = record.pop("sticks", None), record.pop("spectrum", None)
     if sticks:
         sticks["kind"] = {"electronic": "absorption", "vibrational": "ir"}[sticks["kind"]]
+    features = record.get("features", {}).items()  # salts are now stripped by default
+    record["features"] = {k.replace('salts": false', 'salts": true'): v for k, v in features}
     return record | {"spectra": [each for each in (sticks, spectrum) if each]}
 
 
@@ -37,9 +44,22 @@ def upgrade_model(card: Tree, arrays: Tree, prefix: str = "network.") -> tuple[T
         card["pretrained"], arrays = upgrade_model(card["pretrained"], arrays, inner)
     own = {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
     card["targets"] = _targets(card, own["mean"][1:])
+    card["domain"] = _domain(card["domain"])
+    if "strip_salts" in card["recipe"]["representation"] and card["domain"]["fragments"] == 1:
+        card["recipe"]["representation"]["strip_salts"] = True
     own = _weights(card, own)
     others = {name: array for name, array in arrays.items() if not name.startswith(prefix)}
     return card, others | {prefix + name: array for name, array in own.items()}
+
+
+def _domain(old: Tree) -> Tree:
+    """Traits were the least shares in training, and kinds of atom such as "C bonded to 3"."""
+    traits = old.get("traits", {})
+    kinds = [name.replace(" bonded to ", "") for name in traits if name not in _SHARES]
+    return old | {
+        "traits": {_SHARES[name]: (low, 1) for name, low in traits.items() if name in _SHARES},
+        "environments": [" ".join(f"{kind} {kind}H" for kind in kinds)] if kinds else [],
+    }
 
 
 def _targets(card: Tree, means: np.ndarray) -> Tree:

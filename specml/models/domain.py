@@ -1,7 +1,7 @@
 """The molecules that a model has grounds to speak about."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -12,11 +12,11 @@ from pydantic import BaseModel, ConfigDict
 
 from specml.data.elements import METALS, SYMBOLS
 from specml.data.environments import element_of, in_words, paths
-from specml.data.sample import Facts, Sample
+from specml.data.sample import Facts, Features, Sample
 from specml.errors import some
 
 HANDFUL = 7  # what no more training molecules than this have is outside the domain
-BUDGET = 0.015  # the share of new molecules, of the training kind, that each check may flag
+BUDGET = 0.01  # the share of new molecules, of the training kind, that each check may flag
 USUAL = 0.1  # the share of complexes or mixtures from which a model is one for them
 
 
@@ -31,7 +31,7 @@ class Domain(BaseModel):
     environments: tuple[str, ...] = ()  # the common paths of one atom, then of two and of three
     metals: list[int] = []  # whose complexes are in the domain
     uncertainty: float | None = None  # a spectrum's relative deviation, past all but a few in val
-    traits: dict[str, float] = {}  # the least share of each, if the model keeps to one family
+    traits: dict[str, tuple[float, float]] = {}  # the range of each, if it keeps to one family
     novelty: float | None = None  # how unlike the training molecules all but a few in val are
 
     @classmethod
@@ -48,17 +48,27 @@ class Domain(BaseModel):
             elements=elements,
             heavy_atoms=(min(filter(None, sizes), default=0), _usual_range(sizes)[1]),
             charges=sorted(_common(charges) or set.union(*charges)),
-            radicals=sum(fact.radical for fact in facts) > 0.01 * len(facts),  # not a stray few
+            radicals=sum(fact.radical for fact in facts) > BUDGET * len(facts),
             fragments=np.quantile([fact.fragments for fact in facts], 1 - USUAL, method="higher"),
             conjugation=_usual_range([f.conjugation for f in described]) if described else None,
             environments=_common_paths(described) if described else (),
             metals=sorted(METALS.intersection(elements)) if complexes >= USUAL else [],
         )
 
+    def with_traits(self, found: Iterable[Features], margins: Mapping[str, float]) -> "Domain":
+        """With the range of each of a representation's traits, widened by its margin."""
+        ranges = dict(self.traits)
+        for traits in found:
+            for name, values in traits.items():
+                margin, (low, high) = margins.get(name, 0), ranges.get(name, (np.inf, -np.inf))
+                low, high = min(low, values.min() - margin), max(high, values.max() + margin)
+                ranges[name] = float(low), float(high)
+        return self.model_copy(update={"traits": ranges})
+
     def including(self, parent: "Domain") -> "Domain":
         """With all that the model's parent knew. One from an old file lists no environments."""
 
-        def span(*ranges: tuple[int, int] | None) -> tuple[int, int] | None:
+        def span(*ranges: tuple[float, float] | None) -> tuple[float, float] | None:
             ends = [end for each in ranges for end in each or ()]
             return (min(ends), max(ends)) if all(ranges) else None
 
@@ -70,6 +80,7 @@ class Domain(BaseModel):
             | {
                 "heavy_atoms": span(self.heavy_atoms, parent.heavy_atoms),
                 "conjugation": span(self.conjugation, parent.conjugation),
+                "traits": parent.traits,  # `with_traits` widens them
                 "radicals": self.radicals or parent.radicals,
                 "fragments": max(self.fragments, parent.fragments),
                 "environments": tuple(" ".join(sorted({*f"{a} {b}".split()})) for a, b in known),
@@ -93,21 +104,26 @@ class Domain(BaseModel):
             return sample.failed(
                 f"the model never saw the element {_symbols(unseen)}, only {known}"
             )
+        if sample.facts and not sample.facts.environments:
+            return replace(sample, facts=_with_environments(sample.facts))
         return sample
 
-    def doubts(self, sample: Sample, uncertainty: float = 0.0, novelty: float = 0.0) -> list[str]:
+    def reasons_outside(
+        self, sample: Sample, uncertainty: float = 0.0, novelty: float = 0.0
+    ) -> list[str]:
         """The reasons why a prediction is out of the domain."""
-        facts, (fewest, most), reasons = _with_environments(sample.known), self.heavy_atoms, []
+        facts, (fewest, most), reasons = sample.known, self.heavy_atoms, []
         if metals := sorted(METALS.intersection(facts.elements).difference(self.metals)):
             reasons.append(f"a metal compound ({_symbols(metals)}), but trained on organic ones")
         if not fewest <= facts.heavy_atoms <= most:
             reasons.append(
                 f"size: {facts.heavy_atoms} heavy atoms, but the domain has {fewest} to {most}"
             )
-        if self.conjugation and not self.conjugation[0] <= facts.conjugation <= self.conjugation[1]:
+        low, high = self.conjugation or (0, np.inf)
+        if facts.environments and not low <= facts.conjugation <= high:
             reasons.append(
                 f"{facts.conjugation} atoms in its largest conjugated system, "
-                "but the domain has {} to {}".format(*self.conjugation)
+                f"but the domain has {low} to {high}"
             )
         if sample.charge not in self.charges:
             known = ", ".join(map(str, self.charges))
@@ -134,15 +150,16 @@ class Domain(BaseModel):
         rare = {p for each in facts.environments.split() for p in _rare(each, self.environments)}
         return [in_words(path) for length, path in sorted(rare) if length == min(rare)[0]]
 
-    def strangeness(self, traits: dict[str, float]) -> list[str]:
-        """The ways in which a molecule is not of the model's family."""
-        return [
-            f"{share:.0%} of its atoms are {name}, but at least {self.traits[name]:.0%} in training"
-            if name in self.traits
-            else f"no training molecule has {name}"
-            for name, share in traits.items()
-            if share < self.traits.get(name, np.inf) - 1e-6
-        ]
+    def unusual_traits(self, traits: Features) -> dict[str, np.ndarray]:
+        """Each reason, with the rows that it applies to."""
+        reasons = {}
+        for name in filter(traits.__contains__, self.traits):
+            (low, high), values = self.traits[name], traits[name]
+            sides = {f"under {low:.3g}": low - values, f"over {high:.3g}": values - high}
+            for side, excess in sides.items():
+                if (excess > 1e-6).any():
+                    reasons[f"the {name} is {side}, unlike in training"] = excess > 1e-6
+        return reasons
 
 
 def _with_environments(facts: Facts) -> Facts:
@@ -158,7 +175,7 @@ def _with_environments(facts: Facts) -> Facts:
 
 def _usual_range(sizes: list[int]) -> tuple[int, int]:
     """Without the few at either end."""
-    ordered, few = sorted(sizes), min(HANDFUL, int(len(sizes) * BUDGET / 3))
+    ordered, few = sorted(sizes), min(HANDFUL, int(len(sizes) * BUDGET / 2))
     return ordered[few], ordered[-1 - few]
 
 

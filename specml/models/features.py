@@ -37,7 +37,8 @@ class Featuriser:
         self.conformer_key = f"{self.key} from SMILES"
 
     def __call__(self, sample: Sample) -> Features:
-        if stored := sample.features.get(self.key):
+        stored = sample.features.get(self.key)
+        if stored and stored.keys() >= self.representation.arrays.keys():  # older files lack some
             return stored
         if self.representation.needs_density and sample.density is None:
             require("pyscf", "label")
@@ -52,7 +53,7 @@ class Featuriser:
 
     def prepare(self, sample: Sample, keys: bool = True) -> Sample:
         """The identified part of the sample that the representation looks at."""
-        if not sample.error:
+        if not (sample.error or self.key in sample.features):  # those were of the prepared sample
             sample = self.representation.prepare(sample)
         if sample.error or (sample.facts and (sample.facts.skeleton or not keys)):
             return sample
@@ -79,10 +80,15 @@ class Featuriser:
         if not self.representation.needs_density:
             return share(partial(self._row, admit, keys), map(self.portable, samples))
         # Volumes stay in this process. RDKit, which threads would upset, works outside it.
-        own, sent = tee(samples)
+        own, sent, typed = tee(samples, 3)
         placed = share(partial(self._placed, admit, keys), map(self.portable, sent))
-        whole = (replace(new, density=old.density) for old, new in zip(own, placed, strict=True))
-        return in_threads(partial(self._row, None, keys), whole, workers)
+        whole = (
+            old if old.density and new.notes else replace(new, density=old.density)  # not stripped
+            for old, new in zip(own, placed, strict=True)
+        )
+        return map(
+            _with_typed_smiles, in_threads(partial(self._row, admit, keys), whole, workers), typed
+        )
 
     def _seconds(self, sample: Sample) -> float:
         return 0 if sample.error or sample.features else self.representation.seconds(sample)
@@ -111,7 +117,7 @@ class Featuriser:
             if isinstance(error, MissingExtra) and not self.representation.needs_density:
                 raise  # no other row would fare better
             sample, features = sample.failed(error), {}
-        return (replace(sample, smiles=typed.smiles) if sample.notes else sample), features
+        return _with_typed_smiles((sample, features), typed)
 
     def generated_conformers(
         self, samples: Iterable[Sample], workers: int | None = None
@@ -144,6 +150,10 @@ class Featuriser:
                 features[self.conformer_key] = next(conformers)
             sample = self.prepare(sample) if self.representation.changes(sample) else sample
             yield _with(replace(sample, error=seen.error), features)
+
+
+def _with_typed_smiles(row: Row, typed: Sample) -> Row:
+    return (replace(row[0], smiles=typed.smiles), row[1]) if row[0].notes and typed.smiles else row
 
 
 def _with(sample: Sample, features: dict[str, Features]) -> Sample:

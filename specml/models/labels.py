@@ -6,6 +6,7 @@ import numpy as np
 
 from specml.data.colour import colours
 from specml.data.prediction import Prediction
+from specml.models.status import SMALL_SYSTEM
 from specml.nn.heads import Head
 from specml.spectra.kinds import ABSORPTION
 
@@ -24,5 +25,10 @@ def labels(prediction: Prediction, heads: Sequence[Head]) -> dict[str, np.ndarra
             scalars[f"{wavelengths[0]}_std"],
             scalars.get(strength or ""),
         )
-        found["colour"] = colours(*band)
+        outside = np.array(prediction.status) == "out_of_domain"
+        small = [
+            s.facts is not None and s.facts.conjugation <= SMALL_SYSTEM for s in prediction.samples
+        ]
+        names = np.where(outside & np.array(small, bool), "", colours(*band))
+        found["colour"] = np.where(outside & np.isnan(band[0]), "colourless", names)  # no band
     return found

@@ -39,7 +39,7 @@ def _network(card: Card, featuriser: Featuriser, encoder: nn.Module | None) -> N
         if recipe.encoder.name == OWN_ENCODER:
             raise InputError("this model has an encoder of your own: pass it as `encoder=`")
         options = REPRESENTATIONS.options(recipe.representation) | representation.widths
-        inputs = Inputs(options | representation.columns, card.domain.elements)
+        inputs = Inputs(options | representation.starts, card.domain.elements)
         encoder = ENCODERS.build(recipe.encoder, inputs)
     elif not hasattr(encoder, "width"):
         example = representation.collate([featuriser(featuriser.prepare(Sample(smiles="CC=O")))])

@@ -1,13 +1,23 @@
-"""Each input's status and message."""
+"""Each row's status and message."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from specml.data.environments import has_chromophore, kinds_in
 from specml.data.prediction import Prediction
-from specml.data.sample import Features
+from specml.data.sample import DERIVED_SCALARS, Features, Sample
 from specml.models.domain import Domain
 from specml.representations.base import Representation
+from specml.spectra.kinds import ABSORPTION, EMISSION, IR, RAMAN
+from specml.targets import LOG_EPSILON, Targets
+
+VACUUM_UV = 200  # nm, under which saturated molecules have bands too
+# A neutral π system no larger than phenol's absorbs under 320 nm, unless a lone pair lies high.
+SMALL_SYSTEM, SMALL_BAND = 7, 320
+HIGH_LONE_PAIRS = {"N2", "S1", "Se1"}  # as in azo, nitroso and thiocarbonyl compounds
 
 
 def judge(
@@ -15,22 +25,61 @@ def judge(
     representation: Representation,
     prediction: Prediction,
     features: Sequence[Features],
-) -> list[tuple[str, str]]:
-    """`features` has an entry for each input, and the prediction may have several rows for one."""
-    uncertainties, novelties = prediction.relative_uncertainty, prediction.arrays["novelty"]
-    verdicts = []
-    for row, own in zip(np.unique(prediction.owners, return_index=True)[1], features, strict=True):
+) -> Prediction:
+    """The prediction with its statuses and messages, and without the bands that cannot exist.
+
+    `features` has an entry for each input, which may own several rows. Scores use the model's own
+    values, which are kept as `network_scalars`.
+    """
+    targets, arrays = prediction.targets, dict(prediction.arrays)
+    raw, uncertainties = arrays["scalars"], prediction.relative_uncertainty
+    arrays |= {"network_scalars": raw.copy(), "network_scalars_std": arrays["scalars_std"].copy()}
+    bands = [n for n, each in enumerate(targets.scalars) if each.kind in (ABSORPTION, EMISSION)]
+    in_nm = [n for n in bands if targets.scalars[n].unit == "nm"]
+    status, messages = [], []
+    starts, counts = np.unique(prediction.owners, return_index=True, return_counts=True)[1:]
+    for row, count, own in zip(starts.tolist(), counts.tolist(), features, strict=True):
         sample = prediction.samples[row]
         if sample.error:
-            verdicts.append(("error", f"{sample.place}: {sample.error}".removeprefix(": ")))
+            status += ["error"] * count
+            messages += [f"{sample.place}: {sample.error}".removeprefix(": ")] * count
             continue
-        reasons = []
-        if prediction.targets.scope == "molecule":
-            reasons = domain.doubts(sample, uncertainties[row], novelties[row])
-        if domain.traits:
-            reasons += domain.strangeness(representation.traits(own))
-        notes = [*sample.notes, *representation.notes(own)]
-        if representation.solvent and not sample.solvent:
-            notes.append(f"no solvent given: assumed {representation.solvent}")
-        verdicts.append(("out_of_domain" if reasons else "ok", "; ".join(reasons + notes)))
-    return verdicts
+        reasons, facts = representation.warnings(own), sample.known
+        if targets.scope == "molecule":
+            reasons += domain.reasons_outside(sample, uncertainties[row], arrays["novelty"][row])
+            reasons += _unphysical(sample, targets, raw[row].tolist(), "masses" in own)
+        colourless = in_nm and not has_chromophore(facts.environments, facts.conjugation)
+        if colourless and not (raw[row, in_nm] < VACUUM_UV).all():
+            arrays["scalars"][row, bands] = arrays["scalars_std"][row, bands] = np.nan
+            reasons = [f"no chromophore: it is colourless, with no band above {VACUUM_UV} nm"]
+        notes = [*sample.notes, *representation.notes(sample)]
+        unusual = domain.unusual_traits(representation.traits(own)) if domain.traits else {}
+        for site in range(count) if unusual else [0]:
+            found = reasons + [reason for reason, rows in unusual.items() if rows[site]]
+            status += ["out_of_domain" if found else "ok"] * (1 if unusual else count)
+            messages += ["; ".join(found + notes)] * (1 if unusual else count)
+    return replace(prediction, status=status, messages=messages, arrays=arrays)
+
+
+def _unphysical(
+    sample: Sample, targets: Targets, scalars: list[float], has_masses: bool
+) -> Iterator[str]:
+    facts = sample.known
+    for target, value in zip(targets.scalars, scalars, strict=True):
+        is_band = target.kind in (ABSORPTION, EMISSION) and target.unit not in (LOG_EPSILON, "")
+        if value <= 0 and (is_band or target.name in DERIVED_SCALARS):
+            yield f"unphysical: {target.name} is {value:.2f} {target.unit}"
+        elif (
+            (target.kind, target.unit, sample.charge) == (ABSORPTION, "nm", 0)
+            and facts.environments
+            and facts.conjugation <= SMALL_SYSTEM
+            and value > SMALL_BAND
+            and HIGH_LONE_PAIRS.isdisjoint(kinds_in(facts.environments))
+        ):
+            yield f"{value:.0f} nm is unlikely for {facts.conjugation} conjugated atoms"
+    if any(each.kind in (IR, RAMAN) for each in targets.spectra):
+        in_smiles = re.search(r"\[\d", sample.smiles)
+        if in_smiles and has_masses:
+            yield "isotopes: their masses place the bands, but the intensities may be off twofold"
+        elif in_smiles or sample.isotopes is not None:
+            yield "isotopes: they would move the bands, but the model ignores them"

@@ -125,11 +125,9 @@ class Pipeline:
         ]
         representation = self.featuriser.representation
         found = Prediction([samples[n] for n in owners], [], [], owners, self.targets, arrays)
-        verdicts = judge(self.card.domain, representation, found, [f for _, f in rows])
+        found = judge(self.card.domain, representation, found, [f for _, f in rows])
         return replace(
             found,
-            status=[verdicts[n][0] for n in owners],
-            messages=[verdicts[n][1] for n in owners],
             labels=labels(found, self.heads),
             level=self.card.level,
             solvent=representation.solvent or "",

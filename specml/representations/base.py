@@ -1,6 +1,7 @@
 """What every representation offers."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, Literal
@@ -9,6 +10,7 @@ import numpy as np
 
 from specml.data.dataset import Dataset
 from specml.data.sample import Features, Sample
+from specml.data.solvents import find_solvent
 from specml.targets import Scope
 
 # What an array's rows stand for. That of a whole molecule gains this axis only in a batch.
@@ -23,7 +25,9 @@ class Representation:
     datamodule = "molecules"  # its name in `DATAMODULES`
     needs_density = False
     solvent: str | None = None  # if solvents count: the one that is assumed where none is given
-    strip_salts = False
+    strip_salts = True
+    graph_only = False  # it reads no coordinates, so a cluster is a solvate like any other
+    margins: Mapping[str, float] = {}  # of its traits. With any, models always keep to one family
     vector = "vector"  # the array that regressors take, if it has one
     only: tuple[str, ...] = ()  # if its vector has `names`: those that a fitted model needs
     atoms_per_batch = 1000  # when predicting
@@ -47,7 +51,7 @@ class Representation:
         return {array: sum(groups.values()) for array, groups in self.layout.items()}
 
     @cached_property
-    def columns(self) -> dict[str, int]:
+    def starts(self) -> dict[str, int]:
         """Where each group of columns starts, by a name such as `atom_features.conjugated`."""
         return {
             f"{array}.{name}": start
@@ -57,7 +61,7 @@ class Representation:
 
     def group(self, features: Features, array: str, name: str) -> np.ndarray:
         """The columns of one group of features."""
-        start = self.columns[f"{array}.{name}"]
+        start = self.starts[f"{array}.{name}"]
         return features[array][..., start : start + self.layout[array][name]]
 
     @property
@@ -77,25 +81,36 @@ class Representation:
         """The part of a sample that counts, alike in training and prediction."""
         if sample.cell is not None:
             return sample.failed("this is a periodic structure, but the model is for molecules")
-        if self.strip_salts and "." in sample.smiles:
-            from specml.data.salts import without_counter_ions
+        if not self.changes(sample):
+            return sample
+        from specml.data.chemistry import standardise
 
-            return without_counter_ions(sample)
-        return sample
+        return standardise(sample, clusters=not self.graph_only)
 
     def changes(self, header: Sample) -> bool:
-        """Whether `prepare` may change the sample."""
-        return self.strip_salts and "." in header.smiles
+        """Whether `prepare` may change the sample. Coordinates may turn out to be of a salt."""
+        return self.strip_salts and (header.may_be_salt or not (header.smiles or header.facts))
 
     def check(self, sample: Sample) -> None:
         """Refuse what cannot be represented, before a calculation is spent on it."""
 
-    def traits(self, features: Features) -> dict[str, float]:
-        """Shares from 0 to 1 that mark a chemical family, for a recipe that keeps to one."""
+    def traits(self, features: Features) -> Features:
+        """Numbers that mark a family, with one for each row that the sample has in a prediction."""
         return {}
 
-    def notes(self, features: Features) -> list[str]:
+    def warnings(self, features: Features) -> list[str]:
+        """The reasons why a molecule is outside the domain of any model that is built on it."""
+        return []
+
+    def notes(self, sample: Sample) -> list[str]:
         """What the user should know about a molecule's prediction."""
+        if not self.solvent:
+            return []
+        if not sample.solvent:
+            return [f"no solvent given: assumed {self.solvent}"]
+        with suppress(ImportError):  # stored features are used without RDKit
+            if not find_solvent(sample.solvent).dielectric_constant:
+                return [f"the solvent {sample.solvent} is not listed: read as a SMILES"]
         return []
 
     def collate(self, molecules: Sequence[Features]) -> Features:

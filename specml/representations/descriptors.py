@@ -31,7 +31,7 @@ class Descriptors(Representation):
     data.
     """
 
-    atoms_per_batch = 10_000
+    atoms_per_batch, graph_only = 10_000, True
 
     def __init__(
         self,
@@ -72,7 +72,8 @@ class Descriptors(Representation):
     def __call__(self, sample: Sample) -> Features:
         from rdkit import Chem, rdBase
 
-        from specml.data.chemistry import all_atoms, bond_orders_of
+        from specml.data.chemistry import bond_orders_of
+        from specml.data.smiles import all_atoms
 
         # Some descriptors depend on the order of the atoms.
         molecule = Chem.MolFromSmiles(Chem.MolToSmiles(bond_orders_of(sample)))

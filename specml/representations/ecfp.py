@@ -1,5 +1,6 @@
 """Extended-connectivity counts that do not depend on which resonance form was typed."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -19,14 +20,14 @@ class Ecfp(Representation):
     `solvent` and `strip_salts` are as for the bond graph.
     """
 
-    atoms_per_batch = 10_000
+    atoms_per_batch, graph_only = 10_000, True
 
     def __init__(
         self,
         bits: PositiveInt = 2048,
         radius: PositiveInt = 3,
         solvent: str | None = None,
-        strip_salts: bool = False,
+        strip_salts: bool = True,
     ) -> None:
         self.bits, self.radius, self.solvent, self.strip_salts = bits, radius, solvent, strip_salts
 
@@ -38,18 +39,33 @@ class Ecfp(Representation):
         return {"solvent": self.solvent or usual_solvent(data)}
 
     def __call__(self, sample: Sample) -> Features:
-        from rdkit.Chem.rdFingerprintGenerator import GetMorganGenerator
-
-        from specml.data.chemistry import all_atoms, atom_table, molecule_of
+        from specml.data.chemistry import molecule_of
+        from specml.data.smiles import all_atoms
 
         molecule = molecule_of(sample)
+        parts = [np.sqrt(self._counts(molecule))]
+        if self.solvent:
+            parts.append(solvent_vector(sample.solvent or self.solvent))
+        vector = np.concatenate(parts, dtype=np.float32)
+        return {"numbers": all_atoms(molecule).astype(np.uint8), "vector": vector}
+
+    def by_atom(self, sample: Sample) -> np.ndarray:
+        """The counts of the environments that are centred on each atom, [atoms, bits]."""
+        from specml.data.chemistry import molecule_of
+
+        molecule = molecule_of(sample)
+        return np.array([self._counts(molecule, [i]) for i in range(molecule.GetNumAtoms())])
+
+    def _counts(self, molecule: Any, centres: Sequence[int] = ()) -> np.ndarray:
+        from rdkit.Chem.rdFingerprintGenerator import GetMorganGenerator
+
+        from specml.data.smiles import atom_table
+
         numbers, hydrogens = atom_table(molecule)[:2]
         morgan = GetMorganGenerator(
             self.radius, fpSize=self.bits, useBondTypes=False, includeRedundantEnvironments=True
         )
         kinds = (10 * numbers + hydrogens).tolist()
-        parts = [np.sqrt(morgan.GetCountFingerprintAsNumPy(molecule, customAtomInvariants=kinds))]
-        if self.solvent:
-            parts.append(solvent_vector(sample.solvent or self.solvent))
-        vector = np.concatenate(parts, dtype=np.float32)
-        return {"numbers": all_atoms(molecule).astype(np.uint8), "vector": vector}
+        return morgan.GetCountFingerprintAsNumPy(
+            molecule, fromAtoms=list(centres), customAtomInvariants=kinds
+        )

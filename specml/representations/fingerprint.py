@@ -19,7 +19,7 @@ class Fingerprint(Representation):
     chromophores' paths in twice as many bits. Each part holds square roots, at unit length.
     """
 
-    vector = "fingerprint"
+    vector, graph_only = "fingerprint", True
 
     def __init__(
         self, bits: PositiveInt = 1024, radius: PositiveInt = 2, path: PositiveInt = 7
@@ -30,7 +30,8 @@ class Fingerprint(Representation):
     def __call__(self, sample: Sample) -> Features:
         from rdkit.Chem import rdFingerprintGenerator as generators
 
-        from specml.data.chemistry import all_atoms, bond_orders_of
+        from specml.data.chemistry import bond_orders_of
+        from specml.data.smiles import all_atoms
 
         molecule = bond_orders_of(sample)
         absorbing = chromophores(molecule)

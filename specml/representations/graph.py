@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from specml.data.dataset import Dataset
-from specml.data.elements import SYMBOLS
 from specml.data.sample import Features, Sample
 from specml.recipes import REPRESENTATIONS
 from specml.representations import huckel, sheet
@@ -27,7 +26,7 @@ class BondGraph(Representation):
     in the data. If the data has none, solvents have no effect.
     """
 
-    atoms_per_batch = 2000
+    atoms_per_batch, graph_only = 2000, True
 
     def __init__(
         self,
@@ -35,7 +34,7 @@ class BondGraph(Representation):
         huckel: bool = False,
         sheet: bool = False,
         solvent: str | None = None,
-        strip_salts: bool = False,
+        strip_salts: bool = True,
     ) -> None:
         self.hydrogens, self.huckel, self.sheet = hydrogens, huckel or sheet, sheet
         self.solvent, self.strip_salts = solvent, strip_salts
@@ -46,7 +45,8 @@ class BondGraph(Representation):
         found |= {"pairs": "atom indices", "bond_features": "item", "conditions": "molecule"}
         if self.sheet:
             found |= dict.fromkeys(sheet.COUNTS, "molecule") | dict.fromkeys(sheet.ITEMS, "item")
-            found |= {"saturated": "atom", "bond_orders": "item", "polarisabilities": "item"}
+            found |= {"masses": "item", "bond_orders": "item", "polarisabilities": "item"}
+            found["saturated"] = "atom"
         return found
 
     @property
@@ -60,7 +60,7 @@ class BondGraph(Representation):
             conditions["solvent"] = WIDTH
         return {"atom_features": atoms, "bond_features": bonds, "conditions": conditions}
 
-    def traits(self, features: Features) -> dict[str, float]:
+    def traits(self, features: Features) -> Features:
         heavy, pairs = features["numbers"] > 1, features["pairs"]
         rings = self.group(features, "bond_features", "rings").sum(1)
         fused = np.zeros(len(heavy), bool)
@@ -68,42 +68,38 @@ class BondGraph(Representation):
         for _ in range(2):  # from the shared bonds, round their rings
             fused[pairs[fused[pairs].any(1) & (rings > 0)]] = True
         shares = {
-            "in fused rings": fused,
-            "conjugated": self.group(features, "atom_features", "conjugated")[:, 0],
-            "carbon": features["numbers"] == 6,
+            "share of atoms in fused rings": fused,
+            "share of conjugated atoms": self.group(features, "atom_features", "conjugated")[:, 0],
+            "share of carbon atoms": features["numbers"] == 6,
         }
-        counts = sum(
-            self.group(features, "atom_features", name) @ np.arange(5)
-            for name in ("hydrogens", "degree")
-        )
-        kinds = set(zip(features["numbers"][heavy].tolist(), counts[heavy].tolist(), strict=True))
-        return {f"{SYMBOLS[z]} bonded to {n:g}": 1.0 for z, n in kinds} | {
-            name: float(marks[heavy].sum() / max(1, heavy.sum())) for name, marks in shares.items()
-        }
+        count = max(1, heavy.sum())
+        return {name: marks[heavy].sum(keepdims=True) / count for name, marks in shares.items()}
 
     def options_for(self, data: Dataset) -> dict[str, Any]:
         return {"solvent": self.solvent or usual_solvent(data)}
 
-    def notes(self, features: Features) -> list[str]:
-        erratic = self.sheet and self.group(features, "conditions", "unpaired")[0] > 1.5
-        return ["no Kekulé structure: computed intensities of such molecules are erratic"] * bool(
-            erratic
-        )
+    def warnings(self, features: Features) -> list[str]:
+        if self.sheet and self.group(features, "conditions", "unpaired")[0] > 1.5:
+            return ["no Kekulé structure: computed intensities of such molecules are erratic"]
+        return []
 
     def __call__(self, sample: Sample) -> Features:
         from rdkit import Chem
 
         from specml.data.chemistry import molecule_of
+        from specml.data.smiles import in_canonical_order, isotope_masses, rings_of
 
         molecule = molecule_of(sample)
-        molecule = Chem.AddHs(molecule) if self.hydrogens else molecule
+        if self.sheet:  # where it cannot lie flat, the atoms' order breaks the ties
+            molecule = in_canonical_order(molecule)
+        labelled, molecule = molecule, Chem.AddHs(molecule) if self.hydrogens else molecule
         frame = huckel.Frame.of(molecule)
         numbers, hydrogens, charges, pairs, degrees, _, within = frame
         if not sample.smiles:  # coordinates leave their charge to the π system
             charges = charges.copy()
             charges[within.argmax()] += sample.charge - charges.sum()
 
-        rings = molecule.GetRingInfo().AtomRings()
+        rings = rings_of(molecule)
         member = np.zeros((len(numbers), len(rings)))
         for column, ring in enumerate(rings):
             member[ring, column] = 1
@@ -133,6 +129,7 @@ class BondGraph(Representation):
             flat = (degrees[pairs] <= 3).all(1)
             features |= sheet.units(numbers, pairs[flat], member)
             features |= {
+                "masses": sheet.masses(numbers, features["carriers"], isotope_masses(labelled)),
                 "saturated": ~within,
                 "bond_orders": system.bonds[flat, 0].astype(np.float32),
                 "polarisabilities": system.polarisabilities(pairs[flat]).ravel(),

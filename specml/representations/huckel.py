@@ -74,7 +74,7 @@ class Frame(NamedTuple):
 
     @classmethod
     def of(cls, molecule: Any) -> "Frame":
-        from specml.data.chemistry import atom_table, bond_table
+        from specml.data.smiles import atom_table, bond_table
 
         (numbers, hydrogens, charges, _), pairs = atom_table(molecule), bond_table(molecule)
         degrees = np.bincount(pairs.ravel(), minlength=len(numbers))

@@ -77,6 +77,15 @@ def units(numbers: np.ndarray, pairs: np.ndarray, member: np.ndarray) -> Feature
     }
 
 
+def masses(numbers: np.ndarray, carriers: np.ndarray, isotopes: np.ndarray) -> np.ndarray:
+    """Of the particles in amu. `isotopes` [atoms, 4] has those of any labelled atom or hydrogen."""
+    caps = carriers[len(numbers) :]
+    slots = np.append(0 * numbers, 1 + np.arange(len(caps)) - np.searchsorted(caps, caps))
+    labelled = np.pad(isotopes, [(0, len(numbers) - len(isotopes)), (0, 0)])[carriers, slots]
+    natural = np.append(2.002 * numbers, np.full(len(caps), 1.008))
+    return np.where(labelled > 0, labelled, natural).astype(np.float32)
+
+
 def _matrix(count: int, pairs: np.ndarray, values: np.ndarray) -> np.ndarray:
     matrix = np.zeros((count, count), values.dtype)
     matrix[pairs[:, 0], pairs[:, 1]] = values

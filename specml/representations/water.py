@@ -1,13 +1,14 @@
 """A row for each water of a periodic box."""
 
 from collections.abc import Sequence
+from types import MappingProxyType
 
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
-from specml.data.periodic import nearest
+from specml.data.periodic import Neighbours, nearest
 from specml.data.sample import Features, Sample
-from specml.data.water import only_water
+from specml.data.water import only_water, tetrahedral_order
 from specml.errors import InputError, require
 from specml.recipes import REPRESENTATIONS
 from specml.representations.base import Representation, Rows
@@ -23,6 +24,21 @@ CHUNK = 1024  # waters at a time, whose arrays then stay in the cache
 class Waters(Representation):
     scope, datamodule = "site", "sites"
     atoms_per_batch = 2000
+    # Wide enough for liquids from other simulations, but not for ice, a pore or a surface.
+    margins = MappingProxyType(
+        {
+            "box's tetrahedral order": 0.11,
+            f"box's mean number of neighbours within {REACH} Å": 2.0,
+            f"number of neighbours within {REACH} Å": 4.5,
+        }
+    )
+
+    @property
+    def arrays(self) -> dict[str, Rows]:
+        return dict.fromkeys(("numbers", "packing", *self.layout), "atom")
+
+    def traits(self, features: Features) -> Features:
+        return dict(zip(self.margins, np.atleast_2d(features["packing"]).T, strict=True))
 
     def prepare(self, sample: Sample) -> Sample:
         try:
@@ -66,7 +82,7 @@ class Soap(Waters):
         atoms.wrap()
         describe = soap(species=[1, 8], periodic=True, dtype="float32", **self.settings).create
         vector = describe(atoms, list(range(0, len(atoms), 3)))
-        return {"numbers": np.full(len(vector), 8), "vector": vector}
+        return _packing(_neighbours(sample)) | {"vector": vector}
 
 
 @REPRESENTATIONS.register("water-pairs")
@@ -79,16 +95,14 @@ class WaterPairs(Waters):
 
     @property
     def arrays(self) -> dict[str, Rows]:
-        return dict.fromkeys(("numbers", "partners", "pair_features"), "atom")
+        return super().arrays | {"partners": "atom"}
 
     @property
     def layout(self) -> dict[str, dict[str, int]]:
         return {"pair_features": {"contact": 1, "geometry": PAIR_FEATURES - 1}}
 
     def __call__(self, sample: Sample) -> Features:
-        assert sample.cell is not None
-        waters = sample.geometry[1].reshape(-1, 3, 3)
-        found = nearest(waters[:, 0], waters[:, 0], sample.cell, NEIGHBOURS + 1, REACH)
+        waters, found = sample.geometry[1].reshape(-1, 3, 3), _neighbours(sample)
         present, others = np.isfinite(found.distances[:, 1:]), found.indices[:, 1:]
         # Components come first from here on: [3, ...].
         apart = np.where(present, found.vectors[:, 1:].transpose(2, 0, 1), 2 * REACH).astype(
@@ -113,7 +127,22 @@ class WaterPairs(Waters):
             pair = _pair(bonds, surroundings, donors[:, c], acceptors[:, c], apart[:, :, c])
             features[c] = pair.transpose(2, 1, 3, 0)
         partners = np.where(np.take_along_axis(role, best, 2), partners, -1).swapaxes(0, 1)
-        return {"numbers": np.full(len(waters), 8), "partners": partners, "pair_features": features}
+        return _packing(found) | {"partners": partners, "pair_features": features}
+
+
+def _neighbours(sample: Sample) -> Neighbours:
+    """Of each oxygen, itself first."""
+    assert sample.cell is not None
+    oxygens = sample.geometry[1][::3]
+    return nearest(oxygens, oxygens, sample.cell, NEIGHBOURS + 1, REACH)
+
+
+def _packing(found: Neighbours) -> Features:
+    counts = np.isfinite(found.distances[:, 1:]).sum(1)
+    whole = found.vectors[counts >= 4, 1:5]
+    traits = tetrahedral_order(whole).sum() / len(counts), counts.mean(), counts
+    packing = np.stack(np.broadcast_arrays(*traits), 1).astype(np.float32)
+    return {"numbers": np.full(len(counts), 8), "packing": packing}
 
 
 def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:

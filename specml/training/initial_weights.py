@@ -42,10 +42,9 @@ def new_model(data: SpectraDataModule, encoder: nn.Module | None = None) -> Mode
         if not column.any():
             raise InputError(f"no training sample has a value of {target.name}")
     spectra = [_rows(examples, known[:, n], each.name) for n, each in enumerate(targets.spectra)]
-    traits: dict[str, float] = {}
-    for example in examples if recipe.target.one_family else ():
-        for name, share in data.featuriser.representation.traits(example).items():
-            traits[name] = min(share, traits.get(name, 1))
+    representation, domain = data.featuriser.representation, data.domain
+    if recipe.target.one_family or representation.margins or domain.traits:
+        domain = domain.with_traits(map(representation.traits, examples), representation.margins)
     levels = {sample.level for sample in data.split.train.headers()}
     if targets.sources:  # predictions are for the first
         levels = {each.source for each in targets.columns}
@@ -53,7 +52,7 @@ def new_model(data: SpectraDataModule, encoder: nn.Module | None = None) -> Mode
     card = Card(
         recipe=recipe,
         targets=_completed(targets, recipe, spectra, known, [e.get("source", 0) for e in examples]),
-        domain=data.domain.model_copy(update={"traits": traits}),
+        domain=domain,
         level="; ".join(sorted(levels - {""})),
         pretrained=frozen.card if frozen else None,
     )

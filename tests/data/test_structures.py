@@ -76,7 +76,7 @@ def test_radicals_and_ions():
         ("C[Xx]", "unknown element Xx"),
         ("C(C)(C)(C)(C)C", "valence"),
         ("C CO", "invalid SMILES"),
-        ("caffeine", "names are not looked up"),
+        ("C(=)C", "invalid SMILES"),
         ("*C", "dummy atom"),
         ("", "missing"),
         ("C" * 400, "1,202 atoms"),

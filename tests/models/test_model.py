@@ -39,7 +39,12 @@ def test_one_row_per_input_in_order(uv, file):
 
 @pytest.mark.parametrize(
     ("smiles", "reason"),
-    [("C" * 20, "size"), ("CC(=O)[O-]", "charge -1"), ("C[CH2]", "radical"), ("CC.O", "fragments")],
+    [
+        ("C" * 20, "size"),
+        ("CC(=O)[O-]", "charge -1"),
+        ("C[CH2]", "radical"),
+        ("CCCC.C=CC", "mixture"),
+    ],
 )
 def test_out_of_domain_gives_values_and_the_reason(uv, smiles, reason):
     prediction = uv.predict(smiles)

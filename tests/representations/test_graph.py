@@ -10,6 +10,7 @@ from specml.errors import InputError
 from specml.models.domain import Domain
 from specml.models.model import Card, Model
 from specml.representations import huckel
+from specml.representations.ecfp import Ecfp
 from specml.representations.graph import BondGraph
 from specml.targets import SpectrumTarget, Targets
 
@@ -117,3 +118,8 @@ def test_solvents():
     assert all(find_solvent(s.smiles) == s == find_solvent(s.name) for s in SOLVENTS)
     with pytest.raises(InputError, match="Did you mean 'chloroform'"):
         find_solvent("cloroform")
+
+
+def test_the_atoms_counts_add_up_to_the_fingerprint():
+    sample = Sample(smiles="CC(=O)Nc1ccc(O)cc1")
+    np.testing.assert_allclose(Ecfp().by_atom(sample).sum(0), Ecfp()(sample)["vector"] ** 2, 1e-5)

@@ -26,7 +26,7 @@ BACKGROUND = 32  # spectra that atoms add, for what a flat sheet cannot do
 class ForceFieldHead(Head):
     """`rim` moves the out-of-plane constants from which training starts."""
 
-    inputs = ("atoms", "units", "saturated")
+    inputs = ("atoms", "units", "saturated", "masses")
     any_grid = True
     max_atoms = 1000
 
@@ -66,7 +66,7 @@ class ForceFieldHead(Head):
         particles = particles.index_select(0, carriers + len(atoms) * is_cap)
         traits = self.particle(particles).chunk(2, 1)
         numbers, saturated = batch["numbers"][carriers], batch["saturated"][carriers]
-        weights = torch.where(is_cap, 1.008, 2.002 * numbers).rsqrt()
+        weights = batch["masses"].rsqrt()
         # Where the stretch of a hydrogen starts, in mdyn/Å: on N or O, on sp³ carbon, on sp².
         caps = is_cap * torch.where(numbers > 6, 7.2, torch.where(saturated, 5.0, 5.56))
 
