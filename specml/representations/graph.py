@@ -44,8 +44,9 @@ class BondGraph(Representation):
         found: dict[str, Rows] = {"numbers": "atom", "atom_features": "atom"}
         found |= {"pairs": "atom indices", "bond_features": "item", "conditions": "molecule"}
         if self.sheet:
-            found |= dict.fromkeys(sheet.COUNTS, "molecule") | dict.fromkeys(sheet.ITEMS, "item")
-            found |= {"masses": "item", "bond_orders": "item", "polarisabilities": "item"}
+            found.update(dict.fromkeys(sheet.COUNTS, "molecule"))
+            for name in (*sheet.ITEMS, "masses", "bond_orders", "polarisabilities"):
+                found[name] = "item"
             found["saturated"] = "atom"
         return found
 
