@@ -53,7 +53,7 @@ def in_threads(
     """`map` on every core, for work that releases the interpreter lock."""
     workers = workers or cores()
     with ThreadPoolExecutor(workers) as pool:
-        yield from in_order(partial(pool.submit, function), items, 2 * workers)
+        yield from in_order(lambda item: pool.submit(function, item), items, 2 * workers)
 
 
 def in_processes(
@@ -69,7 +69,8 @@ def in_processes(
     tasks = batched(items, TASK, lambda item: max(seconds(item), TASK / MOST_ITEMS))
     first = list(islice(tasks, round(START_UP / TASK) + 1))
     little = not workers and sum(map(seconds, chain.from_iterable(first))) < START_UP
-    if little or (workers := workers or cores()) == 1 or parent_process():
+    workers = 1 if little else workers or cores()
+    if workers == 1 or parent_process():
         yield from map(function, chain.from_iterable(chain(first, tasks)))
         return
     from loky import get_reusable_executor

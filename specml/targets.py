@@ -114,6 +114,11 @@ class Targets(Declared):
         return [*self.spectra, *self.scalars]
 
     @property
+    def has_baseline(self) -> bool:
+        """Whether this is a Δ-model."""
+        return any(each.baseline for each in self.spectra) or any(s.baseline for s in self.scalars)
+
+    @property
     def scope(self) -> Scope:
         """What a row of predictions stands for."""
         return self.scalars[0].scope if self.scalars else "molecule"

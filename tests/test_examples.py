@@ -57,7 +57,11 @@ def test_the_tutorial_and_the_api_page_run(cli, tmp_path):
     (tmp_path / "examples").symlink_to(EXAMPLES)
     for line in "".join(blocks("docs/tutorial.md", "sh")).replace("\\\n", "").splitlines():
         cli(*shlex.split(line)[1:])
-    for code in blocks("docs/api.md", "python") + blocks("README.md", "python"):
+    for code in (
+        blocks("docs/api.md", "python")
+        + blocks("docs/extending.md", "python")
+        + blocks("README.md", "python")
+    ):
         exec(code, {})
     assert {"blue.png", "ice.png", "mine.specml"} < {p.name for p in (tmp_path / "demo").iterdir()}
 

@@ -59,7 +59,7 @@ def main() -> None:
     log.setLevel(logging.INFO)
 
 
-for _, name, _ in pkgutil.iter_modules(__path__):
+for name in (module.name for module in pkgutil.iter_modules(__path__)):
     if name != "__main__" and (
         command := getattr(import_module(f"specml_cli.{name}"), "command", None)
     ):

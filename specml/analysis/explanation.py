@@ -1,7 +1,7 @@
 """`specml.explain`: what a prediction rests on."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import torch
 
+from specml.analysis import atom_shares
+from specml.data.absorption import is_epsilon
 from specml.data.elements import SYMBOLS
 from specml.data.sample import Features, Sample
 from specml.errors import InputError, require, some, unknown
@@ -20,11 +21,11 @@ from specml.models.model import Model, load
 from specml.models.references import baselines
 from specml.models.regression import Regression
 from specml.models.stream import samples_for
+from specml.nn.heads import Head
 from specml.plotting import save
 from specml.progress import progress
 
 MOST, DRAWN, DEPENDENCES = 1000, 12, 4  # molecules that are explained and drawn; descriptors
-STEPS = 32  # along the path of integrated gradients
 
 
 def explain(
@@ -36,19 +37,31 @@ def explain(
     solvent: str | Sequence[str] | None = None,
     **reading: Any,
 ) -> pd.DataFrame:
-    """A table of contributions to a scalar, by default the first. `out` is a folder for plots.
+    """A table of contributions, with plots in the folder `out`.
 
-    A descriptor model gives SHAP values, against the mean of each descriptor. A graph network gives
-    each atom's integrated gradient, against the same bonds between average atoms. With the `base`,
-    they add up to the prediction.
+    A model of excited states gives each atom's share of each band. Otherwise a `scalar` is
+    explained, by default the first: by SHAP values for descriptors, and else by atoms. With the
+    `base`, those add up to the prediction.
     """
     model = load(model)
     names = model.targets.scalar_names
     if scalar and scalar not in names:
         raise unknown("scalar", scalar, names)
-    is_graph = "atom_features" in model.featuriser.representation.widths and model.recipe.encoder
-    if not names or not (is_graph or model.card.features):
-        raise InputError("explain needs a model of scalars, on descriptors or on the bond graph")
+    layout = model.featuriser.representation.layout
+    has_states = model.heads and type(model.heads[0]).states is not Head.states
+    by_band = (
+        has_states
+        and not scalar
+        and is_epsilon(next((s.spectrum(np.zeros(0)) for s in model.targets.spectra), None))
+    )
+    by_atom = "atom_features" in layout or (
+        model.recipe.regressor and "counts" in layout.get("vector", ())
+    )
+    if not (by_band or (names and (by_atom or model.card.features))):
+        raise InputError(
+            "explain needs a model of scalars on descriptors, a fingerprint or the bond graph, "
+            "or one of excited states"
+        )
     rows = list(
         islice(
             model.featuriser.each(
@@ -62,8 +75,11 @@ def explain(
     if failed := [f"{sample.where}: {sample.error}" for sample, _ in rows if sample.error]:
         raise InputError(f"no prediction for {some(failed, 5, '; ')}")
     rows = [(sample, features | baselines(model.targets, sample)) for sample, features in rows]
-    method = _atoms if is_graph else _descriptors
-    table = method(model, rows, names.index(scalar) if scalar else 0, Path(out) if out else None)
+    column, folder = names.index(scalar) if scalar else 0, Path(out) if out else None
+    if model.card.features:
+        table = _descriptors(model, rows, column, folder)
+    else:
+        table = _atoms(model, rows, None if by_band else column, folder)
     if out:
         write_table([table], Path(out) / "contributions.csv")
     return table
@@ -124,61 +140,43 @@ def _figure(path: Path) -> Iterator[None]:
 
 
 def _atoms(
-    model: Model, rows: list[tuple[Sample, Features]], column: int, out: Path | None
+    model: Model, rows: list[tuple[Sample, Features]], column: int | None, out: Path | None
 ) -> pd.DataFrame:
+    """Their parts in a scalar, or with None in each band."""
     frames, drawings = [], []
-    for sample, features in progress(rows, "Explaining", len(rows)):
-        weights, base = _integrated_gradients(model, features, column)
-        smiles, name = (
-            model.featuriser.prepare(sample, keys=False).smiles,
-            model.targets.scalar_names[column],
-        )
-        atoms = {"atom": np.arange(1, len(weights) + 1), "contribution": weights}
-        totals = {"base": base, "prediction": base + weights.sum()}
-        elements = [SYMBOLS[z] for z in features["numbers"]]
-        frames.append(
-            pd.DataFrame({"id": sample.id, "smiles": smiles, "element": elements} | atoms | totals)
-        )
-        caption = f"{name} {totals['prediction']:.4g}; atoms up to ±{np.abs(weights).max():.3g}"
-        drawings.append((smiles, f"{sample.title[:40]}\n{caption}", weights))
+    for typed, features in progress(rows, "Explaining", len(rows)):
+        sample, parts = model.featuriser.prepare(typed, keys=False), []
+        if column is None:
+            for nm, epsilon, weights in atom_shares.band_shares(model, features):
+                parts.append(
+                    (weights, {"band": nm, "epsilon": epsilon}, f"{nm:.0f} nm, ε {epsilon:,.0f}")
+                )
+        else:
+            weights = (
+                atom_shares.integrated_gradients(model, features, column)
+                if model.recipe.encoder
+                else atom_shares.leave_one_out(model, sample, features, column)
+            )
+            value, name = (
+                model.run([features])["scalars"][0, column],
+                model.targets.scalars[column].name,
+            )
+            caption = f"{name} {value:.4g}; atoms up to ±{np.abs(weights).max():.3g}"
+            parts.append((weights, {"base": value - weights.sum(), "prediction": value}, caption))
+        for weights, totals, caption in parts:
+            elements = [SYMBOLS[z] for z in features["numbers"][: len(weights)]]
+            atoms = {
+                "element": elements,
+                "atom": np.arange(1, len(weights) + 1),
+                "contribution": weights,
+            }
+            frames.append(pd.DataFrame({"id": typed.id, "smiles": sample.smiles} | atoms | totals))
+            drawings.append((sample.smiles, f"{typed.title[:40]}\n{caption}", weights))
+    if not frames:
+        raise InputError("there is no band to explain: these molecules are transparent")
     if out:
         from specml.plotting.molecules import draw_structures
 
         structures, captions, shades = zip(*drawings[:DRAWN], strict=True)
         draw_structures(structures, captions, shades, out / "atoms.png")
     return pd.concat(frames, ignore_index=True)
-
-
-def _integrated_gradients(
-    model: Model, features: Features, column: int
-) -> tuple[np.ndarray, float]:
-    """The path scales every layer's input, which is zero for an average atom, bond or π system."""
-    batch = model.featuriser.representation.collate([features] * (STEPS + 1))
-    batch["source"] = np.zeros(STEPS + 1, int)
-    tensors = {name: torch.from_numpy(array) for name, array in batch.items()}
-    path = torch.linspace(0, 1, STEPS + 1)
-    shares = path[:, None].repeat(1, len(features["numbers"])).flatten().requires_grad_()
-    first, second = tensors["pairs"].T
-    scales = {"atom_features": shares, "bond_features": (shares[first] + shares[second]) / 2}
-    scales["conditions"] = shares.view(STEPS + 1, -1).mean(1)
-
-    def scaled(scale: torch.Tensor) -> Callable[..., torch.Tensor]:
-        return lambda module, inputs, output: output * scale[:, None]
-
-    hooks = [
-        module.register_forward_hook(scaled(scales.get(getattr(module, "name", ""), shares)))
-        for module in model.network.modules()
-        if isinstance(module, torch.nn.Embedding) or getattr(module, "name", "") in scales
-    ]
-    try:
-        values = model.network.eval()(tensors)["scalars"]
-    finally:
-        for hook in hooks:
-            hook.remove()
-    (slopes,) = torch.autograd.grad(values[:, column].sum(), shares)
-    array = values.detach().numpy()
-    curve, stretch = model.targets.decoded(array, batch.get("offsets"))
-    sign = model.targets.scalars[column].sign or 1
-    slopes = sign * stretch[:, column, None] * slopes.view(STEPS + 1, -1).numpy()
-    weights = np.trapezoid(slopes, path.numpy(), axis=0)
-    return weights, float(curve[-1, column] - weights.sum())

@@ -9,8 +9,8 @@ from typing import Any
 from rdkit import Chem, rdBase
 from rdkit.Chem import rdChemReactions
 
-from specml.data.chemistry import parse_smiles
 from specml.data.sample import Sample
+from specml.data.smiles import parse_smiles
 from specml.errors import InputError
 from specml.io.options import ReadOptions
 from specml.io.sources import structures

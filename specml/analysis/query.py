@@ -168,7 +168,7 @@ def parse_formula(text: str) -> Counter[str]:
 def _has_group(smarts: str) -> Test:
     from rdkit import Chem, rdBase
 
-    from specml.data.chemistry import parse_smiles
+    from specml.data.smiles import parse_smiles
 
     with rdBase.BlockLogs():
         pattern = Chem.MolFromSmarts(smarts)

@@ -75,11 +75,7 @@ class Runs:
                 "seen_in_training": scores["seen_in_training"],
             }
             targets = run.comparison.model.targets
-            name = (
-                "uncorrected baseline"
-                if any(each.baseline for each in (*targets.spectra, *targets.scalars))
-                else "training mean"
-            )
+            name = "uncorrected baseline" if targets.has_baseline else "training mean"
             key = run.label["bins"] if self.sweep == "bins" else None
             baselines[key] = {"model": name, "loss": ""} | ({"bins": key} if key else {}) | baseline
         table = pd.DataFrame([*rows, *baselines.values()])

@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
+from specml.data import absorption
 from specml.data.prediction import Peak, Prediction
 from specml.data.sample import DERIVED_SCALARS
 from specml.data.solvents import find_solvent
-from specml.spectra.kinds import VIBRATIONAL
+from specml.spectra.kinds import ABSORPTION, VIBRATIONAL
 from specml.spectra.spectrum import has_epsilon
 from specml.spectra.units import convert
 from specml.targets import ScalarTarget
@@ -22,7 +24,9 @@ def heading(prediction: Prediction) -> str:
     targets, parts = prediction.targets, [f"{prediction.caption}."]
     if prediction.spectrum and has_epsilon(prediction.spectrum.quantity):
         parts.append("ε is in L/(mol cm).")
-    if targets.scalars and targets.scope == "molecule":
+    if (targets.scalars and targets.scope == "molecule") or absorption.is_epsilon(
+        prediction.spectrum
+    ):
         parts.append("± is one standard deviation.")
     return " ".join(parts)
 
@@ -33,7 +37,7 @@ def describe(prediction: Prediction) -> Iterator[str]:
         yield from _boxes(prediction)
         return
     spectrum = prediction.spectrum
-    peaks = prediction.peaks() if spectrum else []
+    peaks = prediction.peaks() if spectrum and not absorption.is_epsilon(spectrum) else []
     for row, sample in enumerate(prediction.samples):
         name = (
             sample.title
@@ -48,9 +52,17 @@ def describe(prediction: Prediction) -> Iterator[str]:
                 )
             if spectrum and spectrum.kind in VIBRATIONAL:
                 lines += _band_lines(peaks[row], has_epsilon(spectrum.quantity))
+            elif spectrum and absorption.is_epsilon(spectrum):
+                lines += _solution_lines(prediction, row)
             elif spectrum:
                 lines += _peak_lines(peaks[row], has_epsilon(spectrum.quantity))
-            lines += [_scalar_line(prediction, each, row) for each in prediction.targets.scalars]
+            # A band table already has the maximum and its ε.
+            listed = absorption.is_epsilon(spectrum)
+            scalars = [
+                s for s in prediction.targets.scalars if not (listed and s.kind == ABSORPTION)
+            ]
+            known = [s for s in scalars if not np.isnan(prediction.scalars[s.name][row])]
+            lines += [_scalar_line(prediction, each, row) for each in known]
             if "colour" in prediction.labels:
                 lines.append(f"{'colour':<21}{prediction.labels['colour'][row]}")
         yield "\n  ".join([f"{name}  [{prediction.status[row]}]", *lines])
@@ -70,6 +82,38 @@ def _boxes(prediction: Prediction) -> Iterator[str]:
         yield "\n  ".join([f"{box.samples[0].id}{count}  [{box.status[0]}]", *lines])
 
 
+def _solution_lines(prediction: Prediction, row: int) -> list[str]:
+    assert prediction.spectrum and prediction.spectrum_std is not None
+    spectrum = replace(prediction.spectrum, values=prediction.spectrum.values[row])
+    stds, points, lines = prediction.spectrum_std[row], spectrum.grid.points, []
+    for band in absorption.bands(spectrum):
+        name, std = (
+            "shoulder" if band.is_shoulder else "band",
+            stds[np.searchsorted(points, band.nm)],
+        )
+        lines.append(f"{name:<21}{band.nm:.0f} nm   ε {_rounded(band.epsilon)} ± {_rounded(std)}")
+    end = prediction.derived[absorption.END][row]
+    if np.isnan(end):
+        lines.append(f"transparent from {points[0]:.0f} to {points[-1]:.0f} nm")
+    elif not lines:
+        lines.append(f"no band above {points[0]:.0f} nm, and transparent above {end:.0f} nm")
+    else:
+        lines.append(f"{'absorption ends':<21}{'at' if end < points[-1] else 'past'} {end:.0f} nm")
+    if absorption.HIGHEST in prediction.derived:
+        highest, chance = (
+            prediction.derived[k][row] for k in (absorption.HIGHEST, absorption.PROBABILITY)
+        )
+        lines.append(
+            f"{'290 to 700 nm':<21}ε up to {_rounded(highest)}, and over 1,000 with a probability "
+            f"of {chance:.0%} (ICH S10)"
+        )
+    return lines
+
+
+def _rounded(value: float) -> str:
+    return f"{float(f'{value:.2g}'):,.0f}"
+
+
 def _band_lines(peaks: list[Peak], epsilon: bool) -> list[str]:
     main = sorted(sorted(peaks, key=lambda peak: -peak.height)[:MOST_BANDS])
     name = "ε" if epsilon else "intensity"
@@ -85,7 +129,7 @@ def _peak_lines(peaks: list[Peak], epsilon: bool) -> list[str]:
     ]
     lines = []
     for peak in sorted(main, key=lambda peak: peak.eV):
-        height = f"ε {float(f'{peak.height:.2g}'):,.0f}" if epsilon else f"height {peak.height:.3g}"
+        height = f"ε {_rounded(peak.height)}" if epsilon else f"height {peak.height:.3g}"
         note = "  (continuum)" if peak.in_continuum else ""
         lines.append(f"{'peak':<21}{peak.nm:4.0f} nm {peak.eV:6.2f} eV   {height}{note}")
     return lines or ["no peak inside the window"]

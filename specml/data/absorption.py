@@ -1,4 +1,4 @@
-"""What a chemist reads from ε in solution: its bands, where it ends, its colour, and photosafety."""
+"""What a chemist reads from ε in solution: its bands, its end, its colour, and photosafety."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -36,7 +36,10 @@ class Band(NamedTuple):
 
 def is_epsilon(spectrum: Spectrum | None) -> bool:
     """Whether it is ε against nm, as an instrument gives it."""
-    return bool(spectrum and (spectrum.kind, spectrum.quantity, spectrum.grid.unit) == (ABSORPTION, "epsilon", "nm"))
+    return bool(
+        spectrum
+        and (spectrum.kind, spectrum.quantity, spectrum.grid.unit) == (ABSORPTION, "epsilon", "nm")
+    )
 
 
 def bands(spectrum: Spectrum) -> list[Band]:
@@ -50,12 +53,15 @@ def bands(spectrum: Spectrum) -> list[Band]:
     shoulders: list[int] = []
     for n in replace(spectrum, values=1 / (np.abs(slope) + 1)).peaks(0.35).tolist():
         near = values[max(0, n - 3) : n + 4]
-        is_valley = near[0] > values[n] < near[-1] and np.ptp(near) > 0
-        close = (k for k in (*maxima, *shoulders) if abs(nm[k] / nm[n] - 1) < 0.02)
-        if not (is_valley or any(k + 1 for k in close)):
+        is_valley = near[0] > values[n] < near[-1]
+        if not (is_valley or any(abs(nm[k] / nm[n] - 1) < 0.02 for k in maxima + shoulders)):
             shoulders.append(n)
     floor = max(FAINTEST, 1e-3 * np.nanmax(values))
-    return [Band(nm[n], values[n], n in shoulders) for n in sorted(maxima + shoulders) if values[n] > floor]
+    return [
+        Band(nm[n], values[n], n in shoulders)
+        for n in sorted(maxima + shoulders)
+        if values[n] > floor
+    ]
 
 
 def ends(spectra: Spectrum) -> np.ndarray:
@@ -93,13 +99,16 @@ def colours(spectra: Spectrum) -> np.ndarray | None:
     if not (spectra.grid.points[0] <= nm[0] and spectra.grid.points[-1] >= nm[-1]):
         return None
     values = spectra.at(nm)
-    highest = values[:, (nm >= 420) & (nm <= 680)].max(1, keepdims=True)
+    # The eye hardly sees the violet, so a Soret band does not set the dilution.
+    highest = values[:, (nm >= 445) & (nm <= 680)].max(1, keepdims=True)
     transmitted = 10 ** -(values * DEEPEST / np.maximum(highest, DEEPEST / STRONGEST))
     observer = _TO_RGB @ [
         sum(h * np.exp(-0.5 * ((nm - c) / np.where(nm < c, a, b)) ** 2) for h, c, a, b in lobes)
         for lobes in _LOBES
     ]
-    red, green, blue = rgb = (observer @ transmitted.T / observer.sum(1)[:, None]).clip(0) ** (1 / 2.2)
+    red, green, blue = rgb = (observer @ transmitted.T / observer.sum(1)[:, None]).clip(0) ** (
+        1 / 2.2
+    )
     saturation = 1 - rgb.min(0) / rgb.max(0).clip(min=1e-9)
     hue = np.degrees(np.arctan2(3**0.5 * (green - blue), 2 * red - green - blue)) % 360
     names = np.array([*_HUES.values(), ""], object)[np.searchsorted(list(_HUES), hue)]

@@ -17,7 +17,7 @@ _GROUPS = {
     "[n,$(N=*);+;!H0]": "a protonated chromophore: in base, the neutral form absorbs elsewhere",
     "[nH,NH;R;$(*(~[#6]=O)~[#6]=O),$(nc=O)]": "an acidic NH: in base, its anion absorbs elsewhere",
     "[n-,$([N-]c)]": "a nitrogen anion: in acid, the neutral form absorbs elsewhere",
-    "[OX2H,OX1-]C(=O)[c,$(C=C)]": "a conjugated acid or its anion: the other form absorbs elsewhere",
+    "[OX2H,OX1-]C(=O)[c,$(C=C)]": "a conjugated acid or anion: the other form absorbs elsewhere",
 }
 _NOTES = list(_GROUPS.values())
 

@@ -43,6 +43,7 @@ class Prediction:
     targets: Targets
     arrays: dict[str, np.ndarray]  # the model's outputs [rows, ...], by the name of their target
     labels: dict[str, np.ndarray] = field(default_factory=dict)  # texts, and whole numbers
+    derived: dict[str, np.ndarray] = field(default_factory=dict)  # numbers read from a spectrum
     level: str = ""  # of theory of the training data
     solvent: str = ""  # that is assumed where none is given, if the model takes one
 
@@ -78,7 +79,7 @@ class Prediction:
             name: rule([getattr(batch, name) for batch in batches])
             for name in ("samples", "status", "messages", "owners")
         }
-        for name in ("arrays", "labels"):
+        for name in ("arrays", "labels", "derived"):
             parts = [getattr(batch, name) for batch in batches]
             changes[name] = {key: rule([part[key] for part in parts]) for key in parts[0]}
         return replace(batches[0], **changes)
@@ -114,7 +115,7 @@ class Prediction:
 
     @cached_property
     def scalars(self) -> dict[str, np.ndarray]:
-        """NAME and NAME_std, and the named entries of a head's own arrays."""
+        """NAME and NAME_std, the named entries of a head's own arrays, and what is `derived`."""
         found = {
             name + ending: self.arrays["scalars" + ending][:, column]
             for column, name in enumerate(self.targets.scalar_names)
@@ -123,7 +124,7 @@ class Prediction:
         for each in self.targets.arrays:
             entries = self.arrays[each.name].reshape(len(self), math.prod(each.shape)).T
             found |= dict(zip(each.columns, entries, strict=False))
-        return found
+        return found | self.derived
 
     @property
     def relative_uncertainty(self) -> np.ndarray:

@@ -94,7 +94,8 @@ class Comparison:
         if not (targets.spectra or targets.arrays) and np.isnan(self.reference["scalars"]).all():
             raise InputError(f"the data has no values of {some(targets.scalar_names)} to score on")
         outputs = prediction.arrays | {"relative_uncertainty": prediction.relative_uncertainty}
-        outputs["scalars"] = outputs.get("network_scalars", outputs["scalars"])  # none withheld
+        # Values that a prediction withholds are scored all the same.
+        outputs |= {k: outputs.get(f"network_{k}", outputs[k]) for k in ("scalars", "scalars_std")}
         self.predicted = {name: _doubles(values[good]) for name, values in outputs.items()}
         for name in (each.name for each in targets.spectra):
             arrays = self.predicted[name], self.reference[name], self.reference[f"{name}_has_scale"]
@@ -103,7 +104,7 @@ class Comparison:
         self.baseline = self._baseline()
 
     def _reference(self, sample: Sample) -> Features:
-        targets, given = self.model.targets, {}
+        targets, given = self.model.targets, Features()
         try:
             for head in self.model.heads:
                 given |= head.references(sample, {}, targets)

@@ -55,26 +55,14 @@ def _is_line(model: Model) -> bool:
 def line_through(parent: Model, recipe: Recipe, data: Dataset) -> Recipe | None:
     """The recipe that a fine-tuned model of scalars has to beat, where there is one."""
     targets, given = choose_targets(recipe, data), parent.targets
-    plain = not any(each.baseline for each in (*given.spectra, *given.scalars))
-    if (
-        targets.spectra
-        or targets.sources
-        or not (given.scalars and plain and given.scope == "molecule")
-    ):
+    if targets.spectra or targets.sources or targets.scope != "molecule":
         return None
-    changes = {
-        "encoder": None,
-        "ensemble": 1,
-        "landmarks": 0,
-        "head.name": "softmax",
-        "conformers": 0,
-    }
-    changes |= {"regressor": {"name": defaults.LINE}, "split.train_size": ENOUGH}
-    return load_recipe(
-        recipe,
-        changes
-        | {"name": f"a line through {parent.recipe.name}", "target.scalars": targets.scalar_names},
-    )
+    if not given.scalars or given.has_baseline:
+        return None
+    changes: dict[str, Any] = {"encoder": None, "head.name": "softmax", "ensemble": 1}
+    changes |= {"regressor": {"name": defaults.LINE}, "landmarks": 0, "conformers": 0}
+    changes |= {"target.scalars": targets.scalar_names, "split.train_size": ENOUGH}
+    return load_recipe(recipe, changes | {"name": f"a line through {parent.recipe.name}"})
 
 
 def _measured(model: Model) -> set[str]:

@@ -113,7 +113,10 @@ def _fit_network(
         )
         try:
             trainer.fit(
-                module, data, ckpt_path=folder and folder.resumed(member), weights_only=True
+                module,
+                data,
+                ckpt_path=folder.resumed(member) if folder else None,
+                weights_only=True,
             )
         except SIGTERMException:  # its own exit status is 0, as if the run had finished
             raise SystemExit(128 + signal.SIGTERM) from None

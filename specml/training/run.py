@@ -78,7 +78,7 @@ def train(
     settings = {**(settings or {}), **training, **{k: v for k, v in changes.items() if v}}
     chosen = plan(data, model, parent, recipe, settings)
     distributed = is_distributed(devices, num_nodes)
-    data = usable(data, chosen, skip_bad, folder and folder.features, distributed)
+    data = usable(data, chosen, skip_bad, folder.features if folder else None, distributed)
     encoder = model if isinstance(model, nn.Module) else None
     options: dict[str, Any] = {"accelerator": accelerator, "precision": precision, "parent": parent}
     options |= {"num_workers": num_workers, "pin_memory": pin_memory}

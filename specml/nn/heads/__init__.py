@@ -80,6 +80,12 @@ class Head(nn.Module):
         """Scores [rows] to log and report beside the usual ones, or NaN without a reference."""
         return {}
 
+    def states(self, encoding: Encoding, batch: Batch) -> list[tuple[Tensor, Tensor, Tensor]]:
+        """If it has excited states: for each molecule their wavelengths in nm, their strengths, and
+        each atom's share of them [states, atoms].
+        """
+        raise NotImplementedError
+
     def labels(self, predicted: "Features") -> dict[str, np.ndarray]:
         """Further columns of a prediction table: texts, or whole numbers with NaN for a blank."""
         return {}
