@@ -33,10 +33,10 @@ def fourth_power(predicted, reference, mask):
     return (predicted - reference).pow(4).sum(-1)
 
 
-recipe = specml.load_recipe("radial", {"loss": "fourth-power", "encoder.hidden": 48})
+recipe = specml.load_recipe("radial", {"loss": "fourth-power", "encoder.hidden": 48, "batch_size": 16})
 data = GeometryDataModule(specml.read(Path(__file__).parent / "data/small.h5"), recipe)
 module = SpectraModule.for_data(data)
-trainer = lightning.Trainer(max_epochs=10, logger=False, enable_checkpointing=False, devices=1)
+trainer = lightning.Trainer(max_epochs=20, logger=False, enable_checkpointing=False, devices=1)
 trainer.fit(module, data)
 scores = specml.evaluate(module.model, data.split.test)
 print(f"r = {scores['pearson']:.3f}, and for the mean r = {scores['baseline']['pearson']:.3f}")

@@ -1,9 +1,11 @@
 """The columns of a prediction table that follow from its values."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from specml.data import absorption
 from specml.data.colour import colours
 from specml.data.prediction import Prediction
 from specml.models.status import SMALL_SYSTEM
@@ -11,7 +13,18 @@ from specml.nn.heads import Head
 from specml.spectra.kinds import ABSORPTION
 
 
-def labels(prediction: Prediction, heads: Sequence[Head]) -> dict[str, np.ndarray]:
+def with_labels(prediction: Prediction, heads: Sequence[Head]) -> Prediction:
+    """Where a model gives ε, the colour comes from the whole spectrum and not from its maximum."""
+    labels, derived = _labels(prediction, heads), {}
+    spectrum, stds = prediction.spectrum, prediction.spectrum_std
+    if spectrum and stds is not None and absorption.is_epsilon(spectrum):
+        derived = {absorption.END: absorption.ends(spectrum)} | absorption.photosafety(spectrum, stds)
+        if (names := absorption.colours(spectrum)) is not None:
+            labels["colour"] = names
+    return replace(prediction, labels=labels, derived=derived)
+
+
+def _labels(prediction: Prediction, heads: Sequence[Head]) -> dict[str, np.ndarray]:
     found, scalars, owners = {}, prediction.scalars, prediction.owners
     if prediction.targets.scope == "site":
         sites = 1 + np.arange(len(owners)) - np.searchsorted(owners, owners)

@@ -17,7 +17,7 @@ from specml.io.options import ReadOptions
 from specml.io.sources import structures
 from specml.models.card import Card
 from specml.models.features import NUMERICAL, Admission, Featuriser, Row
-from specml.models.labels import labels
+from specml.models.labels import with_labels
 from specml.models.references import baselines
 from specml.models.status import judge
 from specml.nn.heads import Head
@@ -127,8 +127,7 @@ class Pipeline:
         found = Prediction([samples[n] for n in owners], [], [], owners, self.targets, arrays)
         found = judge(self.card.domain, representation, found, [f for _, f in rows])
         return replace(
-            found,
-            labels=labels(found, self.heads),
+            with_labels(found, self.heads),
             level=self.card.level,
             solvent=representation.solvent or "",
         )
