@@ -14,9 +14,11 @@ from specml_cli import options
 def command(data: tuple[str, ...], models: tuple[str, ...], port: int, **rest: Any) -> None:
     """Predict, and browse DATA, in a web page that only this machine can open."""
     from specml.web.app import HOST, make_server
+    from specml.web.messages import collected_warnings
 
-    opened = options.read(data, rest | {"allow_mixed_levels": True}) if data else None
-    server = make_server(opened, models, port)
+    with collected_warnings() as warnings:
+        opened = options.read(data, rest | {"allow_mixed_levels": True}) if data else None
+    server = make_server(opened, models, port, warnings)
     click.echo(f"Open {(address := f'http://{HOST}:{server.port}')}, and stop with Ctrl-C")
     if sys.stdout.isatty():
         click.launch(address)

@@ -1,152 +1,161 @@
 """The explorer's tab for predictions."""
 
 import tempfile
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from dash import Dash, Input, Output, State, dcc, html, no_update
+import numpy as np
 
-from specml.analysis.match import read_spectrum
+from specml.analysis.match import fit
 from specml.analysis.summary import describe, heading
 from specml.data.prediction import MAX_PLOTTED, Prediction
 from specml.data.sample import Sample
-from specml.data.solvents import SOLVENTS
 from specml.errors import InputError
+from specml.io.formats import smiles
 from specml.io.options import ReadOptions
+from specml.io.reader import read
 from specml.io.sources import structures
 from specml.io.writer import write
 from specml.models.model import load
-from specml.web import widgets
-from specml.web.widgets import field
+from specml.spectra import Spectrum
+from specml.web import figures
+from specml.web.jobs import Job
+from specml.web.messages import collected_warnings, reworded
+from specml.web.uploads import Upload, Uploads
 
 MOST = 1000  # molecules at a time
-EXAMPLE = "CC(=O)c1ccccc1 acetophenone\nO=Cc1ccco1 furfural"
+Form = Mapping[str, str]
 
 
-def layout(models: Sequence[str]) -> list[Any]:
-    solvents = sorted(solvent.name for solvent in SOLVENTS)
-    controls = [
-        field("SMILES and name, a line each", dcc.Textarea(EXAMPLE, id="molecules"), wide=True),
-        field("Model", dcc.Dropdown(list(models), models[0], id="model", clearable=False)),
-        field("Solvent", dcc.Dropdown(solvents, id="solvent", placeholder="none")),
-        field("Unit", widgets.units("unit")),
-        widgets.upload("structures", "Molecules"),
-        widgets.upload("measured", "Spectrum"),
-        html.Button("Predict", id="predict", className="action main"),
-        html.Button("Download table", id="save", className="action"),
-        html.Button("Forget files", id="forget", className="action"),
-    ]
-    return [
-        html.Div(controls, className="controls"),
-        dcc.Download("download"),
-        dcc.Loading(html.Div(id="results")),
-    ]
+class Result(NamedTuple):
+    job: Job
+    prediction: Prediction
+    unit: str | None
+    source: str
+    warnings: list[str]
 
 
-def connect(app: Dash, models: Sequence[str]) -> None:
-    loaded = cache(load)
-    choices = [Input(name, "value") for name in ("model", "solvent", "unit")]
-    molecules = [
-        State("molecules", "value"),
-        Input("structures", "contents"),
-        State("structures", "filename"),
-    ]
+class PredictionPage:
+    def __init__(self, jobs: Sequence[Job], uploads: Uploads) -> None:
+        self.jobs, self.uploads = {(job.title, job.model): job for job in jobs}, uploads
+        self._load, self._predicted = cache(load), lru_cache(4)(self._predict)
 
-    def predicted(model: str, solvent: str, typed: str, contents: str, filename: str) -> Prediction:
-        if model not in models:
-            raise InputError("choose one of the listed models")
-        if contents:
-            with widgets.uploaded(contents, filename) as path:
-                found = islice(structures(path, ReadOptions(targets=False)), MOST + 1)
-                samples = [replace(s, place=s.place.removeprefix(f"{path.parent}/")) for s in found]
-                return _predict(loaded(model), samples, solvent)
-        # What is typed is a SMILES, and never the name of a file.
-        rows = [
-            [*line.split(maxsplit=1), ""] for line in (typed or "").splitlines() if line.strip()
+    def show(self, form: Form) -> dict[str, Any]:
+        """What the template needs."""
+        job, prediction, unit, source, warnings = self._result(form)
+        firsts = np.unique(prediction.owners, return_index=True)[1]
+        shown = prediction[: firsts[MAX_PLOTTED]] if len(firsts) > MAX_PLOTTED else prediction
+        cards = [
+            {
+                "sample": shown.samples[row],
+                "status": shown.status[row],
+                "text": "\n".join(line.removeprefix("  ") for line in summary.split("\n")[1:]),
+            }
+            for row, summary in zip(firsts, describe(shown), strict=False)
         ]
-        return _predict(
-            loaded(model), [Sample(row[1].strip(), smiles=row[0]) for row in rows], solvent
+        with collected_warnings() as reading:
+            try:
+                measured = self._measured(form, job, reading)
+                plots = list(_plots(shown, unit, measured))
+            except InputError as error:
+                reading.append(f"No spectrum is laid over the predictions: {error}")
+                plots = list(_plots(shown, unit, None))
+        for row, plot in plots:
+            cards[row] |= plot
+        others = [
+            (prediction.samples[row], prediction.status[row], prediction.messages[row])
+            for row in firsts[MAX_PLOTTED:]
+            if prediction.status[row] != "ok" or prediction.samples[row].notes
+        ]
+        return {
+            "source": source,
+            "counts": Counter(prediction.status[row] for row in firsts),
+            "heading": heading(prediction),
+            "warnings": [*warnings, *reading],
+            "cards": cards,
+            "others": sorted(others, key=lambda other: other[1] != "error"),
+        }
+
+    def table(self, form: Form) -> bytes:
+        """Every row of the prediction that `show` gives for this form, as CSV."""
+        result = self._result(form)
+        with tempfile.TemporaryDirectory() as folder:
+            write(result.prediction, path := Path(folder) / "specml.csv", result.unit)
+            return path.read_bytes()
+
+    def _result(self, form: Form) -> Result:
+        if not (job := self.jobs.get((form.get("job", ""), form.get("model", "")))):
+            raise InputError("the explorer now offers other models: reload the page")
+        upload = self.uploads.chosen(form, "structures")
+        if job.takes_boxes and not upload:
+            raise InputError("choose a file that holds a periodic box")
+        prediction, warnings = self._predicted(
+            job.model, upload or form.get("molecules", ""), form.get("solvent") or None
         )
+        source = upload.name if upload else "Typed molecules"
+        return Result(job, prediction.of_kind(job.kind), form.get("unit"), source, warnings)
 
-    @app.callback(
-        Output("results", "children"),
-        Input("predict", "n_clicks"),
-        *choices,
-        *molecules,
-        Input("measured", "contents"),
-        State("measured", "filename"),
-    )
-    def show(_: Any, model: str, solvent: str, unit: str, *rest: Any) -> Any:
-        *source, contents, filename = rest
-        try:
-            measured = None
-            if contents:
-                with widgets.uploaded(contents, filename) as path:
-                    measured = path.name, read_spectrum(path)
-            return _cards(predicted(model, solvent, *source), unit, measured)
-        except InputError as error:
-            return widgets.problem(error)
+    def _predict(
+        self, model: str, source: Upload | str, solvent: str | None
+    ) -> tuple[Prediction, list[str]]:
+        def predicted(found: Iterator[Sample]) -> Prediction:
+            if not (samples := list(islice(found, MOST + 1))):
+                raise InputError("type a molecule, or choose a file")
+            if len(samples) > MOST:
+                raise InputError(f"the page takes {MOST:,} molecules; `specml predict` takes more")
+            return self._load(model).predict(samples, solvent=solvent)
 
-    @app.callback(
-        Output("download", "data"),
-        Input("save", "n_clicks"),
-        *(State(each.component_id, each.component_property) for each in [*choices, *molecules]),
-        prevent_initial_call=True,
-    )
-    def download(_: Any, model: str, solvent: str, unit: str, *source: Any) -> Any:
-        try:
-            prediction = predicted(model, solvent, *source)
-            with tempfile.TemporaryDirectory() as folder:
-                path = Path(folder) / "specml.csv"
-                write(
-                    prediction,
-                    path,
-                    unit or (prediction.usual_unit if prediction.spectrum else None),
-                )
-                return dcc.send_file(path)
-        except InputError:
-            return no_update  # the page already shows it
+        with collected_warnings() as warnings:
+            if isinstance(source, str):
+                prediction = predicted(_typed(source))
+            else:
+                with source.as_file() as path:
+                    options = ReadOptions(targets=False, **source.options)
+                    prediction = predicted(structures(path, options))
+        messages = map(cache(reworded), prediction.messages)
+        return replace(prediction, messages=list(messages)), warnings
 
-    @app.callback(
-        *(
-            Output(name, part)
-            for name in ("structures", "measured")
-            for part in ("contents", "filename")
-        ),
-        Input("forget", "n_clicks"),
-        prevent_initial_call=True,
-    )
-    def forget(_: Any) -> list[None]:
-        return [None] * 4
-
-
-def _predict(model: Any, samples: list[Sample], solvent: str | None) -> Prediction:
-    if not 0 < len(samples) <= MOST:
-        raise InputError(f"give 1 to {MOST:,} molecules: `specml predict` takes any number")
-    return model.predict(samples, solvent=solvent)
-
-
-def _cards(prediction: Prediction, unit: str | None, measured: Any) -> list[Any]:
-    shown = prediction if prediction.targets.scope == "site" else prediction[:MAX_PLOTTED]
-    more = f" The first {len(shown)} of {len(prediction):,} are shown." * (
-        len(shown) < len(prediction)
-    )
-    cards: list[Any] = [html.P(heading(prediction) + more, className="note")]
-    if prediction.targets.scope == "site":
-        return [*cards, html.Pre("\n\n".join(describe(prediction)))]
-    curves = shown.for_plots(unit) if shown.spectrum else None
-    for row, (sample, summary) in enumerate(zip(shown.samples, describe(shown), strict=True)):
-        status, graph = shown.status[row], None
-        if curves and status != "error":
-            mean, std = curves
-            graph = widgets.graph(
-                replace(mean, values=mean.values[row]), "predicted", std.values[row], measured
+    def _measured(self, form: Form, job: Job, warnings: list[str]) -> tuple[str, Spectrum] | None:
+        if not (job.kind and (upload := self.uploads.chosen(form, "measured"))):
+            return None
+        with upload.as_file() as path:
+            data = read(path, skip_bad=True, allow_mixed_levels=True, **upload.options)
+            having = [sample for sample in data if sample.of_kind(job.kind)]
+            kinds = sorted({each.kind for sample in data for each in sample.spectra})
+        if not (spectrum := having[0].curve(job.kind) if having else None):
+            held = f"a spectrum of the kind {' and '.join(kinds)}" if kinds else "no spectrum"
+            raise InputError(f"{upload.name} holds {held}, and this job needs {job.kind}")
+        if len(having) > 1:
+            warnings.append(
+                f"{upload.name} holds {len(having):,} spectra. The first, {having[0].id}, is drawn."
             )
-        details = "\n".join(line.strip() for line in summary.split("\n")[1:])
-        lines = [html.Div(status.replace("_", " "), className=status), html.Pre(details)]
-        cards.append(widgets.card(sample.title, sample.smiles * (status != "error"), lines, graph))
-    return cards
+        return upload.name, spectrum
+
+
+def _typed(text: str) -> Iterator[Sample]:
+    """A molecule on each line, and perhaps its name. Nothing here is taken for a file."""
+    for number, line in enumerate(text.splitlines(), 1):
+        if words := line.split(maxsplit=1):
+            yield smiles.from_text(Sample("".join(words[1:]).strip(), f"line {number}"), words[0])
+
+
+def _plots(
+    prediction: Prediction, unit: str | None, measured: tuple[str, Spectrum] | None
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """For each row that has a spectrum: its figure, and how the measured one compares."""
+    rows = [row for row, status in enumerate(prediction.status) if status != "error"]
+    if not (prediction.spectrum and rows):
+        return
+    mean, std = prediction.for_plots(unit)
+    scores = fit(measured[1], prediction).scores if measured else None
+    for row in rows:
+        spectrum = replace(mean, values=mean.values[row])
+        overlay = figures.overlay(*measured, spectrum) if measured else None
+        figure = figures.figure(spectrum, "predicted", std.values[row], overlay)
+        score = None if scores is None else scores[row]
+        yield row, {"figure": figure, "overlay": overlay, "score": score}

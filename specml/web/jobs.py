@@ -1,0 +1,90 @@
+"""What a user can ask for. Each job follows from the targets that a model declares."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from specml.models.card import Card
+from specml.models.features import Featuriser
+from specml.models.file import list_models, locate, read_model
+from specml.recipes.defaults import DEFAULT_MODEL
+from specml.spectra.kinds import ABSORPTION, EMISSION, IR, RAMAN
+from specml.targets import SpectrumTarget
+
+FAR_UV = 200  # nm
+UNITS = {
+    ABSORPTION: ("nm", "eV", "cm-1", "hartree"),
+    EMISSION: ("nm", "eV", "cm-1"),
+    IR: ("cm-1", "µm"),
+    RAMAN: ("cm-1",),
+}
+_DRUGS = "Cn1cnc2c1c(=O)n(C)c(=O)n2C caffeine\nCC(=O)Nc1ccc(O)cc1 paracetamol"
+_DYES = "CCN(CC)c1ccc2c(C)cc(=O)oc2c1 coumarin 1\nCCN(CC)c1ccc2nc3c(cc(=O)c4ccccc34)oc2c1 Nile red"
+_AROMATICS = "c1ccc2cc3ccccc3cc2c1 anthracene\nc1cc2ccc3cccc4ccc(c1)c2c34 pyrene"
+# Each job's title and example molecules, in the order in which they are listed.
+_JOBS = {
+    ABSORPTION: ("UV-vis spectrum", _DRUGS),
+    EMISSION: ("Fluorescence spectrum", _DYES),
+    IR: ("IR spectrum", _AROMATICS),
+    RAMAN: ("Raman spectrum", _AROMATICS),
+    "dye": ("A dye's colour", _DYES),
+    "far-uv": ("Far-UV spectrum", "CC(C)=O acetone\nc1ccoc1 furan"),
+    "water": ("Hydrogen bonds in water", ""),
+    "other": ("Other properties", _DRUGS),
+}
+
+
+@dataclass(frozen=True)
+class Job:
+    """One thing that one model predicts."""
+
+    title: str
+    model: str
+    label: str  # tells it from other models for the same job
+    about: str
+    examples: str
+    kind: str | None  # of its spectrum, if it has one
+    units: tuple[str, ...]
+    solvent: str | None  # that the model assumes, if it takes one
+    takes_boxes: bool
+
+
+def list_jobs(own: Sequence[str] = ()) -> list[Job]:
+    """Those of the user's `own` models, then of the default one, then of the other shipped ones."""
+    names = dict.fromkeys([*own, DEFAULT_MODEL, *list_models()])
+    return [job for name in names for job in _jobs_of(name, read_model(locate(name))[0])]
+
+
+def titles(jobs: Sequence[Job]) -> list[str]:
+    return [title for title, _ in _JOBS.values() if any(job.title == title for job in jobs)]
+
+
+def _jobs_of(model: str, card: Card) -> Iterator[Job]:
+    targets, representation = card.targets, Featuriser(card.recipe).representation
+    takes_boxes = targets.scope == "site"
+    origin = f"Learned from {card.level}" if card.level else "Your own model"
+    label = f"{model}: {card.level or card.recipe.name}"
+    about = [card.provenance.get("about"), origin, f"Trained on {card.domain}"]
+    if representation.needs_density:
+        label += ", from a density"
+        about.append("Without a cube file, each molecule first needs a DFT calculation")
+    plain = "water" if takes_boxes else "dye" if targets.band(ABSORPTION)[0] else "other"
+    offered = [(_topic(spectrum), spectrum.kind) for spectrum in targets.spectra]
+    for topic, kind in offered or [(plain, "")]:
+        title, examples = _JOBS[topic]
+        yield Job(
+            title=title,
+            model=model,
+            label=label,
+            about=" ".join(f"{sentence.rstrip('.')}." for sentence in about if sentence),
+            examples=examples,
+            kind=kind or None,
+            units=UNITS.get(kind, ()),
+            solvent=representation.solvent,
+            takes_boxes=takes_boxes,
+        )
+
+
+def _topic(spectrum: SpectrumTarget) -> str:
+    if spectrum.kind == ABSORPTION and spectrum.grid.points_in("nm").max() < FAR_UV:
+        return "far-uv"
+    return spectrum.kind if spectrum.kind in _JOBS else "other"
