@@ -16,7 +16,7 @@ from specml.io.reader import read, report_rejected
 from specml.io.writer import overview
 from specml.spectra import Spectrum
 from specml.spectra.spectrum import OSCILLATOR_STRENGTH
-from specml.spectra.units import EV_PER_HARTREE
+from specml.spectra.units import EV_PER_HARTREE, find_unit
 from specml.web.figures import figure
 from specml.web.jobs import UNITS
 from specml.web.messages import collected_warnings
@@ -123,8 +123,7 @@ def _cells(samples: Sequence[Sample], units: Mapping[str, str]) -> pd.DataFrame:
 
 
 def _states_unit(name: str) -> bool:
-    """A unit that is only implied does not hold for values of any size."""
-    return bool(read_heading(name, -1)[1]) and "log" not in read_heading(name)[1]
+    return bool(find_unit(re.split(r"[\s_/(\[,]+", name.strip(")] "))[-1]))
 
 
 def _in_ev(where: str, units: Mapping[str, str]) -> str:

@@ -79,7 +79,12 @@ def figure(
         limits = sorted([covered.min(), covered.max()], reverse=bool(limits[0] > limits[1]))
         top = max(top, np.nan_to_num(values).max())
     xaxis, yaxis = (
-        {"title": {"text": label}, "range": span, "showline": True, "ticks": "outside"}
+        {
+            "title": {"text": label, "standoff": 10},
+            "range": span,
+            "showline": True,
+            "ticks": "outside",
+        }
         | {"showgrid": False, "zeroline": False, "automargin": True, "exponentformat": "power"}
         for label, span in zip(axis_labels(spectrum), (limits, [0, 1.25 * top or 1]), strict=True)
     )

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from specml.models.card import Card
 from specml.models.features import Featuriser
 from specml.models.file import list_models, locate, read_model
 from specml.recipes.defaults import DEFAULT_MODEL
@@ -17,9 +16,9 @@ UNITS = {
     IR: ("cm-1", "µm"),
     RAMAN: ("cm-1",),
 }
-_DRUGS = "Cn1cnc2c1c(=O)n(C)c(=O)n2C caffeine\nCC(=O)Nc1ccc(O)cc1 paracetamol"
+_DRUGS = "caffeine\nCC(=O)Nc1ccc(O)cc1 paracetamol"
 _DYES = "CCN(CC)c1ccc2c(C)cc(=O)oc2c1 coumarin 1\nCCN(CC)c1ccc2nc3c(cc(=O)c4ccccc34)oc2c1 Nile red"
-_AROMATICS = "c1ccc2cc3ccccc3cc2c1 anthracene\nc1cc2ccc3cccc4ccc(c1)c2c34 pyrene"
+_AROMATICS = "anthracene\npyrene"
 # Each job's title and example molecules, in the order in which they are listed.
 _JOBS = {
     ABSORPTION: ("UV-vis spectrum", _DRUGS),
@@ -27,7 +26,7 @@ _JOBS = {
     IR: ("IR spectrum", _AROMATICS),
     RAMAN: ("Raman spectrum", _AROMATICS),
     "dye": ("A dye's colour", _DYES),
-    "far-uv": ("Far-UV spectrum", "CC(C)=O acetone\nc1ccoc1 furan"),
+    "far-uv": ("Far-UV spectrum", "acetone\nfuran"),
     "water": ("Hydrogen bonds in water", ""),
     "other": ("Other properties", _DRUGS),
 }
@@ -51,19 +50,21 @@ class Job:
 def list_jobs(own: Sequence[str] = ()) -> list[Job]:
     """Those of the user's `own` models, then of the default one, then of the other shipped ones."""
     names = dict.fromkeys([*own, DEFAULT_MODEL, *list_models()])
-    return [job for name in names for job in _jobs_of(name, read_model(locate(name))[0])]
+    return [job for name in names for job in _jobs_of(name, is_own=name in own)]
 
 
 def titles(jobs: Sequence[Job]) -> list[str]:
     return [title for title, _ in _JOBS.values() if any(job.title == title for job in jobs)]
 
 
-def _jobs_of(model: str, card: Card) -> Iterator[Job]:
+def _jobs_of(model: str, is_own: bool) -> Iterator[Job]:
+    card = read_model(locate(model))[0]
     targets, representation = card.targets, Featuriser(card.recipe).representation
     takes_boxes = targets.scope == "site"
-    origin = f"Learned from {card.level}" if card.level else "Your own model"
-    label = f"{model}: {card.level or card.recipe.name}"
-    about = [card.provenance.get("about"), origin, f"Trained on {card.domain}"]
+    label = card.level
+    about = [card.provenance.get("about"), card.level and f"Learned from {card.level}"]
+    if not takes_boxes:
+        about.append(f"It covers {card.domain}")
     if representation.needs_density:
         label += ", from a density"
         about.append("Without a cube file, each molecule first needs a DFT calculation")
@@ -74,7 +75,7 @@ def _jobs_of(model: str, card: Card) -> Iterator[Job]:
         yield Job(
             title=title,
             model=model,
-            label=label,
+            label=model if is_own else f"{label} ({model})",
             about=" ".join(f"{sentence.rstrip('.')}." for sentence in about if sentence),
             examples=examples,
             kind=kind or None,

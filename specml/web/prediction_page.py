@@ -17,6 +17,7 @@ from specml.data.prediction import MAX_PLOTTED, Prediction
 from specml.data.sample import Sample
 from specml.errors import InputError
 from specml.io.formats import smiles
+from specml.io.names import may_be_name
 from specml.io.options import ReadOptions
 from specml.io.reader import read
 from specml.io.sources import structures
@@ -138,10 +139,15 @@ class PredictionPage:
 
 
 def _typed(text: str) -> Iterator[Sample]:
-    """A molecule on each line, and perhaps its name. Nothing here is taken for a file."""
-    for number, line in enumerate(text.splitlines(), 1):
-        if words := line.split(maxsplit=1):
-            yield smiles.from_text(Sample("".join(words[1:]).strip(), f"line {number}"), words[0])
+    """On each line a name, or a SMILES and perhaps a label. Nothing here is taken for a file."""
+    for number, line in enumerate(map(str.strip, text.splitlines()), 1):
+        if not line:
+            continue
+        first, *label = line.split(maxsplit=1)
+        # A name is looked up whole, or "phenol red" would be phenol with the label "red".
+        if may_be_name(first) and not first.lower().startswith("inchi="):
+            first, label = line, []
+        yield smiles.from_text(Sample("".join(label), f"line {number}"), first)
 
 
 def _plots(

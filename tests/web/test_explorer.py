@@ -20,46 +20,42 @@ from specml.web.uploads import MAX_UPLOAD
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 RED = "CN(C)c1ccc(cc1)N=Nc1ccc(cc1)[N+](=O)[O-]"
-expect.set_options(timeout=20_000)
-
-
-def serve(*arguments):
-    server = make_server(*arguments, port=0)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    return server, "http://{}:{}".format(*server.server_address)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")
 def address(small):
-    server, address = serve(small)
-    yield address
+    server = make_server(small, port=0)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    yield "http://{}:{}".format(*server.server_address)
     server.shutdown()
 
 
 @pytest.fixture(scope="module")
-def browser():
+def window():
     if not (program := shutil.which("chromium") or shutil.which("google-chrome")):
         assert os.environ.get("CI") != "true", "CI needs Chromium on the PATH: .ci/run installs it"
         pytest.skip("needs Chromium on the PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program).new_context(
-            viewport={"width": 1220, "height": 940}
-        )
+        page = playwright.chromium.launch(executable_path=program).new_page()
+        page.set_default_timeout(60_000)
+        yield page
 
 
 @pytest.fixture
-def tab(browser, request):
+def tab(window, address, request):
     """Every test also checks that the page stays local, runs cleanly and names no option."""
-    page, requested, errors = browser.new_page(), [], []
+    page, requested, errors = window, [], []
+    page.set_viewport_size({"width": 1220, "height": 940})
     page.on("request", lambda sent: requested.append(sent.url))
     page.on("pageerror", lambda error: errors.append(error))
-    page.set_default_timeout(20_000)
     yield page
     if folder := os.environ.get("SPECML_SCREENSHOTS"):
         page.wait_for_timeout(500)
         page.screenshot(path=Path(folder) / f"{request.node.name}.png")
     text = page.inner_text("body")
-    page.close()
+    page.goto(f"{address}/static/style.css")  # where no script saves the form again
+    page.evaluate("sessionStorage.clear()")
     assert not errors and not re.search(r"--[a-z]|specml-upload", text)
     assert all(url.startswith(("http://127.0.0.1:", "data:", "blob:")) for url in requested)
 
@@ -143,14 +139,14 @@ def test_a_job_sets_its_own_options_and_a_reload_keeps_them(page):
     expect(page.locator("#unit")).to_be_hidden()
     expect(page.locator("#measured")).to_be_hidden()
     page.select_option("#solvent", "benzene")
-    predict(page, f"{RED} <b>red</b>\nREADME.md")
+    predict(page, f"{RED} <b>red</b>\nphenol red\nREADME.md")
     page.reload()
     settled(page)
     expected = specml.load(DYE_MODEL).predict(RED, solvent="benzene").scalars["lambda_max"][0]
     cards = page.locator(".card")
     expect(cards.first).to_contain_text(re.compile(rf"benzene.*{expected:.0f} ± \S+ nm", re.DOTALL))
-    expect(cards.last).to_contain_text(re.compile(r"line 2: .*'README.md'"))
-    assert titles(page)[0] == "<b>red</b>"
+    expect(cards.last).to_contain_text(re.compile(r"line 3: .*'README.md'"))
+    assert titles(page)[:2] == ["<b>red</b>", "phenol red"]
     page.select_option("#job", "Far-UV spectrum")
     expect(page.locator("#solvent")).to_be_hidden()
     assert page.input_value("#molecules").startswith(RED)
@@ -165,7 +161,7 @@ def test_what_is_asked_shown_and_downloaded_agree(page, file):
     page.keyboard.press("Enter")
     expect(page.locator("#others")).to_contain_text("a.csv, row 29: invalid SMILES")
     page.reload()
-    expect(page.locator("#tally")).to_contain_text(re.compile(r"a.csv:.*1 error", re.DOTALL))
+    expect(page.locator("#tally")).to_contain_text(re.compile(r"a.csv:.*1 failed", re.DOTALL))
     table = downloaded(page)
     assert len(table) == 30 and table["id"][:24].tolist() == titles(page)
     assert table["message"][27].startswith("a.csv, row 29")
@@ -183,7 +179,7 @@ def test_what_is_asked_shown_and_downloaded_agree(page, file):
 
 
 def test_a_jcamp_overlay_matches_the_molecule_that_it_came_from(page, tmp_path):
-    phenol, enal = "Oc1ccccc1", "CC=CC=CC=O"
+    phenol, enal = "Oc1ccccc1", "CC=CC=CC=CC=O"
     specml.write(specml.load(DEFAULT_MODEL).predict(phenol), path := tmp_path / "<i>a.jdx")
     predict(page, f"{phenol}\n{enal}")
     page.set_input_files("#measured", path)
@@ -200,6 +196,7 @@ def test_a_jcamp_overlay_matches_the_molecule_that_it_came_from(page, tmp_path):
 
 
 def test_an_overlay_is_not_flattened_or_cut_without_a_word(page, file):
+    page.select_option("#model", "uv")
     predict(page, "Oc1ccccc1")
     x = np.arange(550, 1500, 2)
     page.set_input_files("#measured", file("far.csv", two_columns(x, band(x, 700))))

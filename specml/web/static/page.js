@@ -1,4 +1,4 @@
-// Each tab is a form. Its results are dimmed, and cannot be downloaded, unless they answer it as it stands.
+// Each tab is a form. Results that no longer answer it are dimmed, and cannot be downloaded.
 "use strict";
 
 const $ = (selector, within = document) => within.querySelector(selector);
@@ -103,8 +103,8 @@ function offer(select, options, wanted) {
 // Set the controls for a job and one of its models. The unit starts anew, as do untouched examples.
 function chooseJob(title, model) {
   const models = jobs.filter((each) => each.title === title), before = job;
-  job = models.find((each) => each.model === model) ?? models[0] ?? jobs[0];
-  if (!models.length) return chooseJob(job.title);
+  if (!models.length) return chooseJob(jobs[0].title);
+  job = models.find((each) => each.model === model) ?? models[0];
   $("#job").value = title;
   offer($("#model"), models.map((each) => [each.label, each.model]), job.model);
   offer($("#unit"), job.units.map((unit) => [unit, unit]));
