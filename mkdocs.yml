@@ -10,6 +10,7 @@ nav:
   - data.md
   - structures.md
   - calculations.md
+  - molecules.md
   - Commands:
       - commands/predict.md
       - commands/train.md
@@ -28,6 +29,7 @@ nav:
   - recipes.md
   - Methods: [flagship.md, density.md, infrared.md, kernels.md, dyes.md, water.md]
   - results.md
+  - glossary.md
   - performance.md
   - extending.md
   - architecture.md
