@@ -105,9 +105,9 @@ class _Eigh(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
         values, vectors = context.saved_tensors
-        gaps = values - values[:, None]
-        inner = (vectors.T @ gradients[1]) * gaps / (gaps.square() + context.damping**2)
-        return vectors @ ((inner + inner.T) / 2 + gradients[0].diag()) @ vectors.T, None
+        gaps = values[..., None, :] - values[..., None]
+        inner = (vectors.mT @ gradients[1]) * gaps / (gaps.square() + context.damping**2)
+        return vectors @ ((inner + inner.mT) / 2 + gradients[0].diag_embed()) @ vectors.mT, None
 
 
 def eigh(matrix: Tensor, damping: float) -> tuple[Tensor, Tensor]:

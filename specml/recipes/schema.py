@@ -114,6 +114,7 @@ class TrainingSettings(Section):
     patience: PositiveInt = 30
     batch_size: PositiveInt = 32
     accumulate: PositiveInt = 1
+    optimiser: Literal["adamw", "muon"] = "adamw"
     learning_rate: PositiveFloat = 3e-3
     weight_decay: NonNegativeFloat = 0.01
     gradient_clip: PositiveFloat = 2.0
@@ -145,6 +146,7 @@ class Recipe(Section):
     target: TargetSettings = TargetSettings()
     split: SplitSettings = SplitSettings()
     training: TrainingSettings = TrainingSettings()
+    fine_tuning: dict[str, Any] = {}  # dotted settings that apply when a model is fine-tuned
 
     @model_validator(mode="after")
     def _has_one_learner(self) -> "Recipe":

@@ -37,6 +37,11 @@ MOLECULE = ("homo", "lumo", "root_gap", "pi_charge", "unpaired")
 SMALLEST_GAP = 0.5  # |β|
 
 
+def parameters(numbers: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
+    """Of each atom, [3, atoms]: its π electrons, h and k."""
+    return _TABLE[numbers, np.minimum(neighbours, 7)].T
+
+
 class PiSystem(NamedTuple):
     """For atoms and bonds, the density matrix weighted in turn by: the occupations, the unpaired
     electrons, and windows below the HOMO and above the LUMO. Those outside the system hold zero.
@@ -78,10 +83,10 @@ class Frame(NamedTuple):
 
         (numbers, hydrogens, charges, _), pairs = atom_table(molecule), bond_table(molecule)
         degrees = np.bincount(pairs.ravel(), minlength=len(numbers))
-        parameters = _TABLE[numbers, np.minimum(degrees + hydrogens, 7)].T
+        own = parameters(numbers, degrees + hydrogens)
         conjugated = np.zeros(len(numbers), bool)
-        conjugated[pairs[parameters[2][pairs].all(1)]] = True
-        return cls(numbers, hydrogens, charges, pairs, degrees, parameters, conjugated)
+        conjugated[pairs[own[2][pairs].all(1)]] = True
+        return cls(numbers, hydrogens, charges, pairs, degrees, own, conjugated)
 
 
 def solve(frame: Frame) -> PiSystem:

@@ -17,6 +17,7 @@ from specml.nn.network import Network
 from specml.training.datamodules import SpectraDataModule
 from specml.training.initial_weights import new_model
 from specml.training.metrics import SpectralDistance
+from specml.training.muon import Muon, hidden_weights
 
 WARM_UP = 0.05  # of the run
 
@@ -151,14 +152,17 @@ class SpectraModule(lightning.LightningModule):
         return self.cpu_seconds / 60 / (self.settings.cpu_minutes or math.inf)
 
     def configure_optimizers(self) -> Any:
-        parameters = list(self.network.parameters())
+        hidden = hidden_weights(self.network) if self.settings.optimiser == "muon" else []
+        parameters = [p for p in self.network.parameters() if not any(p is each for each in hidden)]
         groups: list[dict[str, Any]] = [
             {"params": [p for p in parameters if p.ndim > 1]},
             {"params": [p for p in parameters if p.ndim <= 1], "weight_decay": 0.0},
         ]
+        if hidden:
+            groups.append({"params": hidden, "hidden": True})
         fused = self.trainer.precision == "32-true"  # Lightning cannot clip a fused, scaled step
         rate, decay = self.settings.learning_rate, self.settings.weight_decay
-        optimiser = torch.optim.AdamW(
+        optimiser = (Muon if hidden else torch.optim.AdamW)(
             groups, rate, weight_decay=decay, fused=fused, foreach=not fused
         )
         steps = self.trainer.estimated_stepping_batches

@@ -1,0 +1,1 @@
+"""Absorption and emission bands from a learned π-electron model."""
