@@ -68,7 +68,7 @@ class PiSystems(BondGraph):
         molecule = molecule_of(sample)
         numbers, hydrogens, charges, _ = atom_table(molecule)
         metals, count = _IS_METAL[numbers], len(numbers)
-        if metals.any() or ">" in sample.smiles or "<" in sample.smiles:
+        if metals.any():
             molecule, gained = _as_ions(molecule)
             charges = (charges + gained) * ~metals
         bonded = Chem.GetAdjacencyMatrix(molecule).astype(bool)
@@ -160,21 +160,15 @@ def _matches(molecule: Any, smarts: str) -> list[int]:
 
 
 def _as_ions(molecule: Any) -> tuple[Any, np.ndarray]:
-    """The molecule without its bonds to metals, and the charge that each atom gains by that.
-
-    Any other dative bond counts as a plain one between a cation and an anion.
-    """
+    """The molecule without its bonds to metals, and the charge that each atom gains by that."""
     from rdkit import Chem
 
     gained, edited = np.zeros(molecule.GetNumAtoms(), int), Chem.RWMol(molecule)
     for bond in molecule.GetBonds():
         ends = [bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()]
-        dative = bond.GetBondType() == Chem.BondType.DATIVE
         if any(molecule.GetAtomWithIdx(end).GetAtomicNum() in METALS for end in ends):
             edited.RemoveBond(*ends)
-            gained[ends] -= 0 if dative else 1
-        elif dative:
-            gained[ends] += (1, -1)
+            gained[ends] -= bond.GetBondType() != Chem.BondType.DATIVE
     Chem.GetSymmSSSR(edited)
     return edited, gained
 

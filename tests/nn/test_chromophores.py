@@ -118,7 +118,7 @@ def test_benzene_has_two_forbidden_states_below_an_allowed_pair(plain):
     delocalised = shares.amax(1) < 0.5
     nm, strengths = nm[delocalised], strengths[delocalised]
     assert (strengths[:2] < 0.01).all() and (strengths[2:4] > 0.3).all()
-    assert nm[2] == pytest.approx(nm[3], abs=0.01)
+    assert abs(nm[2] - nm[3]) < 0.01
     assert np.allclose(shares[delocalised][0], 1 / 6, atol=1e-3)
 
 
@@ -140,7 +140,6 @@ def test_an_alkane_is_transparent(noisy):
         ("CN1C=CC(=CC=C2C=CC(=O)C=C2)C=C1", "C[n+]1ccc(C=Cc2ccc([O-])cc2)cc1"),
         ("CN(C)C=CC=[N+]1CCCC1", "C[N+](C)=CC=CN1CCCC1"),
         ("CS(=O)c1ccccc1", "C[S+]([O-])c1ccccc1"),
-        ("[O-][n+]1ccccc1", "O<-n1ccccc1"),
         (PORPHINE, "C1=CC2=NC1=Cc1ccc3C=C4C=CC(=N4)C=c4ccc(=C2)n4[Zn]n13"),
     ],
 )

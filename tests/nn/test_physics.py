@@ -100,7 +100,7 @@ def geometric(model):
 
 @pytest.fixture
 def spatial(model):
-    if model.recipe.representation.name in ("fingerprint", "ecfp", "bond-graph"):
+    if model.recipe.representation.name.split("+")[0] in ("fingerprint", "ecfp", "bond-graph"):
         pytest.skip("a bond graph has no distances")
     return model
 
