@@ -13,7 +13,7 @@ from specml.training import GeometryDataModule, SpectraModule
 
 @specml.register_encoder("radial")
 class Radial(AtomEncoder):
-    """Each atom sees its element and a histogram of its neighbours' distances."""
+    """Each atom sees its element and its neighbours, weighted by their distances."""
 
     def __init__(self, inputs, hidden: int = 32):
         super().__init__(hidden)
@@ -25,15 +25,16 @@ class Radial(AtomEncoder):
         distances = (batch["positions"][i] - batch["positions"][j]).norm(dim=1)
         bins = gaussians(distances, self.cutoff, self.hidden)
         bins = bins * cosine_cutoff(distances, self.cutoff)[:, None]
-        return self.mix(self.element(batch["numbers"]) + sum_by(bins, i, len(batch["numbers"])))
+        atoms = self.element(batch["numbers"])
+        return self.mix(atoms + sum_by(bins * atoms[j], i, len(atoms)))
 
 
-@specml.register_loss("fourth-power")
-def fourth_power(predicted, reference, mask):
-    return (predicted - reference).pow(4).sum(-1)
+@specml.register_loss("chi-squared")
+def chi_squared(predicted, reference, mask):
+    return ((predicted - reference) ** 2 / (predicted + reference + 1e-9)).sum(-1)
 
 
-recipe = specml.load_recipe("radial", {"loss": "fourth-power", "encoder.hidden": 48, "batch_size": 16})
+recipe = specml.load_recipe("radial", {"loss": "chi-squared", "encoder.hidden": 48, "batch_size": 8, "scale_weight": 0.1})
 data = GeometryDataModule(specml.read(Path(__file__).parent / "data/small.h5"), recipe)
 module = SpectraModule.for_data(data)
 trainer = lightning.Trainer(max_epochs=20, logger=False, enable_checkpointing=False, devices=1)
