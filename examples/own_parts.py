@@ -34,7 +34,9 @@ def chi_squared(predicted, reference, mask):
     return ((predicted - reference) ** 2 / (predicted + reference + 1e-9)).sum(-1)
 
 
-recipe = specml.load_recipe("radial", {"loss": "chi-squared", "encoder.hidden": 48, "batch_size": 8, "scale_weight": 0.1})
+recipe = specml.load_recipe(
+    "radial", {"loss": "chi-squared", "encoder.hidden": 48, "batch_size": 8, "scale_weight": 0.1}
+)
 data = GeometryDataModule(specml.read(Path(__file__).parent / "data/small.h5"), recipe)
 module = SpectraModule.for_data(data)
 trainer = lightning.Trainer(max_epochs=20, logger=False, enable_checkpointing=False, devices=1)

@@ -52,6 +52,7 @@ class SpectrumTarget(Target):
     kind: str = ABSORPTION
     points: list[float]
     quantity: str | None = None
+    intensity_unit: str = ""  # where the quantity does not fix it, as for sums in bins
     line: LineShape | None = None
     component: str = "average"
     tensor: bool = False

@@ -160,3 +160,18 @@ def test_a_cluster_predicts_and_screens_the_same():
         remote, model.predict(smiles, solvent="water").to_frame(), rtol=1e-3
     )
     assert len(screened.table) == 15
+
+
+def test_workers_end_with_a_terminated_predict(file):
+    library = file("a.smi", "".join(f"{'C' * (n % 12 + 2)}O\n" for n in range(5000)))
+    with running(
+        *SPECML, "predict", library, "-m", "uv", "--workers", 2, "-o", library.with_suffix(".csv")
+    ) as process:
+        parent = psutil.Process(process.pid)
+        wait_for(
+            lambda: sum("LokyProcess" in " ".join(c.cmdline()) for c in parent.children()) == 2
+        )
+        children = parent.children(recursive=True)
+        process.terminate()
+        process.wait()
+        wait_for(lambda: not any(c.is_running() and c.status() != "zombie" for c in children), 30)

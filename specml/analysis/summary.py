@@ -24,6 +24,10 @@ def heading(prediction: Prediction) -> str:
     targets, parts = prediction.targets, [f"{prediction.caption}."]
     if prediction.spectrum and has_epsilon(prediction.spectrum.quantity):
         parts.append("ε is in L/(mol cm).")
+    elif prediction.spectrum:
+        first = targets.spectra[0]
+        usual = "shares of the maximum" if first.shape_only else "the unit of its training data"
+        parts.append(f"Intensities are in {first.intensity_unit or usual}.")
     if (targets.scalars and targets.scope == "molecule") or absorption.is_epsilon(
         prediction.spectrum
     ):
@@ -129,7 +133,7 @@ def _peak_lines(peaks: list[Peak], epsilon: bool) -> list[str]:
     ]
     lines = []
     for peak in sorted(main, key=lambda peak: peak.eV):
-        height = f"ε {_rounded(peak.height)}" if epsilon else f"height {peak.height:.3g}"
+        height = f"ε {_rounded(peak.height)}" if epsilon else f"intensity {peak.height:.3g}"
         note = "  (continuum)" if peak.in_continuum else ""
         lines.append(f"{'peak':<21}{peak.nm:4.0f} nm {peak.eV:6.2f} eV   {height}{note}")
     return lines or ["no peak inside the window"]

@@ -18,7 +18,9 @@ def with_labels(prediction: Prediction, heads: Sequence[Head]) -> Prediction:
     labels, derived = _labels(prediction, heads), {}
     spectrum, stds = prediction.spectrum, prediction.spectrum_std
     if spectrum and stds is not None and absorption.is_epsilon(spectrum):
-        derived = {absorption.END: absorption.ends(spectrum)} | absorption.photosafety(spectrum, stds)
+        derived = {absorption.END: absorption.ends(spectrum)} | absorption.photosafety(
+            spectrum, stds
+        )
         if (names := absorption.colours(spectrum)) is not None:
             labels["colour"] = names
     return replace(prediction, labels=labels, derived=derived)

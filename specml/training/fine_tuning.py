@@ -73,7 +73,7 @@ def _measured(model: Model) -> set[str]:
 
 def _essence(model: Model) -> list[dict[str, Any]]:
     """What it predicts, whichever data that came from."""
-    origin = {"source", "unseen", "frequency_scale", "shape_only"}
+    origin = {"source", "unseen", "frequency_scale", "shape_only", "intensity_unit"}
     return [target.model_dump(exclude=origin) for target in model.targets.columns]
 
 

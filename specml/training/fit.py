@@ -146,7 +146,7 @@ def _announce(model: Model, data: SpectraDataModule) -> None:
     sizes = ", ".join(f"{len(part):,} {name}" for name, part in data.split._asdict().items())
     learned = [f"the {each.kind} spectrum" for each in model.targets.spectra]
     for each in [*model.targets.scalars, *model.targets.arrays]:
-        learned.append(f"{each.name} ({each.unit or 'no unit'})")
+        learned.append(f"{each.name} in {each.unit}" if each.unit else each.name)
     size = f" ({model.parameters:,} parameters)" if model.recipe.encoder else ""
     log.info(f"Training {model.recipe.name}{size} on {sizes}")
     log.info(f"It learns {', '.join(learned)}")

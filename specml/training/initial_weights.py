@@ -92,7 +92,12 @@ def _completed(
     predicted as the first source that has it gives it.
     """
     unseen = [
-        each.model_copy(update={"unseen": rows[each.name].isnan().all(0).nonzero()[:, 0].tolist()})
+        each.model_copy(
+            update={
+                "unseen": rows[each.name].isnan().all(0).nonzero()[:, 0].tolist(),
+                "intensity_unit": recipe.target.units.get(each.name, ""),
+            }
+        )
         for each, rows in zip(targets.spectra, spectra, strict=True)
     ]
     sources, earlier = [], np.zeros(len(targets.columns), bool)

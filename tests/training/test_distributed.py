@@ -61,3 +61,45 @@ def test_training_does_not_depend_on_the_device_count(tiny_file, tmp_path, cli):
     np.testing.assert_allclose(
         two.predict("CCO").spectrum.values, one.predict("CCO").spectrum.values, 1e-2
     )
+
+
+COUNTED = """
+from specml.recipes import REPRESENTATIONS
+from specml.representations.geometry import Geometry
+
+@REPRESENTATIONS.register("counted-geometry")
+class Counted(Geometry):
+    def __call__(self, sample):
+        with open("calls.txt", "a") as file:
+            file.write(f"{sample.id}\\n")
+        return super().__call__(sample)
+"""
+
+
+def test_two_processes_featurise_each_molecule_once(tiny_file, file, tmp_path):
+    words = [
+        "train",
+        tiny_file,
+        "-m",
+        "schnet",
+        "--epochs",
+        "1",
+        "--devices",
+        "2",
+        "--ensemble",
+        "2",
+    ]
+    words += [
+        "--plugin",
+        file("counted.py", COUNTED),
+        "--set",
+        "representation.name=counted-geometry",
+    ]
+    subprocess.run(
+        [*SPECML, *words, "--accelerator", "cpu", "-o", "run"],
+        check=True,
+        cwd=tmp_path,
+        timeout=300,
+    )
+    calls = (tmp_path / "calls.txt").read_text().splitlines()
+    assert len(calls) == len(set(calls)) == 40 and (tmp_path / "run/model.specml").exists()

@@ -6,5 +6,6 @@ target:
   kinds: [ir]
   grid: {start: 9.325, step: 18.23, count: 308, unit: cm-1}
   binned: true
+  units: {spectrum: km/mol in each bin}
   frequency_scale: 0.958
 training: {epochs: 85, region_weights: [1, 1]}
