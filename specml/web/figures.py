@@ -10,10 +10,12 @@ from plotly.io.json import to_json_plotly
 from specml.plotting import BLUE, ORANGE
 from specml.plotting.spectra import axis_labels, infrared_limits
 from specml.spectra import Spectrum
+from specml.spectra.kinds import ABSORPTION
 from specml.spectra.spectrum import Z90, has_epsilon
 
 VISIBLE = 1e-3  # of the highest value
 FAINT = 0.05  # of the highest prediction: an overlay scaled to less could not be read
+LEAST_EPSILON = 100  # at the top of an axis, so that a transparent molecule looks so
 MARGIN = 30  # points beyond the visible ones
 
 
@@ -62,13 +64,16 @@ def figure(
     """As JSON. The curves set the axes, and the error band does not."""
     x, y = spectrum.grid.points, spectrum.values
     traces, top = [], np.nan_to_num(y).max()
+    if spectrum.quantity == "epsilon" and spectrum.kind == ABSORPTION:
+        top = max(top, LEAST_EPSILON)
     if std is not None:
         edge = {"line": {"width": 0}, "hoverinfo": "skip"}
         fill = {"fill": "tonexty", "fillcolor": f"{BLUE}33"}
         traces.append(_line(x, (y - Z90 * std).clip(min=0), showlegend=False, **edge))
         traces.append(_line(x, y + Z90 * std, name="90% interval", **edge, **fill))
     traces.append(_line(x, y, name=name, line={"color": BLUE}))
-    visible = np.flatnonzero(y > VISIBLE * top) if top > 0 else np.arange(len(x))
+    visible = np.flatnonzero(y > VISIBLE * top)
+    visible = visible if len(visible) else np.arange(len(x))
     ends = np.clip([visible[0] - MARGIN, visible[-1] + MARGIN], 0, len(x) - 1)
     limits = list(infrared_limits(spectrum) or x[ends])
     if over:
