@@ -12,7 +12,7 @@ from specml_cli import options
 
 @click.group("data")
 def command() -> None:
-    """Convert, describe and search data sets."""
+    """Convert, describe, search and download data sets."""
 
 
 @command.command()
@@ -119,3 +119,28 @@ def info(data: tuple[str, ...], as_json: bool, **rest: Any) -> None:
             value = [f"{key} ({count:,})" for key, count in value.items()]
         if text := some(value, 12, "\n" + " " * 13) if isinstance(value, list) else str(value):
             click.echo(f"{name.replace('_', ' '):<13}{text}")
+
+
+@command.command()
+@click.argument("names", metavar="[NAME]...", nargs=-1)
+@click.option(
+    "-o", "--out", default="data", show_default=True, type=options.FOLDER, help="Write to OUT/NAME."
+)
+@click.option("--server", metavar="URL", help="A mirror of raw.githubusercontent.com.")
+@click.option("--overwrite", is_flag=True, help="Replace a set that is already there.")
+def fetch(names: tuple[str, ...], out: Path, server: str | None, overwrite: bool) -> None:
+    """Download public data sets from their makers, or with no NAME list them."""
+    from specml.io import public
+
+    for name in names:
+        public.find_set(name)  # a mistyped name fails before the first download
+    for name in dict.fromkeys(names):
+        paths = public.fetch(name, out, overwrite, server or public.SERVER)
+        click.echo(f"Wrote {', '.join(path.name for path in paths)} to {out / name}")
+    if not names:
+        sets, unavailable = public.catalogue()
+        page = click.HelpFormatter()
+        page.write_dl([(name, f"{each.about} ({each.licence})") for name, each in sets.items()])
+        with page.section("These cannot be fetched"):
+            page.write_dl(list(unavailable.items()))
+        click.echo(page.getvalue(), nl=False)
