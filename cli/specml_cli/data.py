@@ -33,6 +33,7 @@ def command() -> None:
 @click.option("--to-unit", help="The axis of an output table.")
 @click.option("--to-quantity", help="The intensity of an output table, such as epsilon.")
 @click.option("--overwrite", is_flag=True, help="Replace an existing output.")
+@options.boltzmann
 @options.reading
 def convert(
     inputs: tuple[str, ...],
@@ -51,7 +52,7 @@ def convert(
         )
     _check_free(output, overwrite)
     options.keep_inputs([rejected := output.with_name(f"{output.name}.rejected.csv")])
-    data = options.read(inputs, rest)
+    data = options.averaged(options.read(inputs, rest), rest)
     if featurize:
         before, data = len(data.rejected), specml.featurize(data, featurize, output)
         if causes := [
@@ -82,7 +83,7 @@ def convert(
 @options.reading
 def query(data: tuple[str, ...], output: Path | None, overwrite: bool, **rest: Any) -> None:
     """Filter and sort a data set."""
-    from specml.io.writer import overview
+    from specml.data.frames import overview
 
     _check_free(output, overwrite)
     whole = options.read(data, rest | {"allow_mixed_levels": True})

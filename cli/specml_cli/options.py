@@ -23,6 +23,7 @@ _READ = (
     "start_from",
     "featurize",
     "space",
+    "measured",
 )
 _WRITTEN: dict[str | None, tuple[str, ...]] = {
     "train": ("model.specml", "recipe.yaml", "rejected.csv"),
@@ -158,6 +159,27 @@ def read(inputs: Sequence[str], options: dict[str, Any]) -> Any:
     return specml.read(*inputs, **chosen)
 
 
+def averaged(data: Any, options: dict[str, Any]) -> Any:
+    """The data set, with its conformers averaged if the `boltzmann` options ask for it."""
+    temperature = options["temperature"]
+    if temperature and not options["boltzmann"]:
+        raise click.UsageError("--temperature needs --boltzmann")
+    if not options["boltzmann"]:
+        return data
+    return data.boltzmann_average(temperature) if temperature else data.boltzmann_average()
+
+
+boltzmann = stacked(
+    click.option("--boltzmann", is_flag=True, help="Average conformers by their free energies."),
+    click.option(
+        "--temperature",
+        type=click.FloatRange(0, min_open=True),
+        help="Of that average, in kelvin.  [default: 298.15]",
+    ),
+)
+plot_range = click.option(
+    "--range", "limits", nargs=2, type=float, metavar="FROM TO", help="Of the plot, in its unit."
+)
 frequency_scale = click.option(
     "--frequency-scale",
     type=click.FloatRange(0.5, 1.5, min_open=True, max_open=True),

@@ -15,6 +15,8 @@ from specml_cli import options, runtime
 @options.model("uv")
 @options.output_table("Write a table, or JCAMP-DX, in place of the summary.", *JCAMP)
 @options.plot("Draw the first 24 molecules, or the distributions over all waters.")
+@options.plot_range
+@click.option("--measured", metavar="FILE", help="A measured spectrum to draw over the plot.")
 @options.unit("The axis of the output. With nm, electronic spectra come as ε.")
 @click.option(
     "--quantity",
@@ -40,20 +42,29 @@ def command(
     model: str,
     output: Path | None,
     plot: Path | None,
+    limits: tuple[float, float] | None,
+    measured: str | None,
     unit: str | None,
     quantity: str | None,
     component: str,
     kind: str | None,
     **rest: Any,
 ) -> None:
-    """Predict spectra. INPUT is a SMILES string, a file or a folder.
+    """Predict spectra. INPUT is a SMILES, a name, a CAS number, a file or a folder.
 
     The exit status is 0 when every row has values, 3 when some do, and 1 when none does.
     """
     from specml.analysis.summary import describe, heading
     from specml.data.prediction import MAX_PLOTTED, MAX_PLOTTED_SITES, Prediction
 
+    if (limits or measured) and not plot:
+        raise click.UsageError("--range and --measured need --plot")
     options.keep_inputs([output, plot], inputs)
+    reference = None
+    if measured:
+        from specml.analysis.match import read_spectrum
+
+        reference = read_spectrum(measured, kind=kind)
     counts: Counter[str] = Counter()
     plotted: list[Prediction] = []
     first_error: list[str] = []
@@ -78,7 +89,9 @@ def command(
             click.echo("\n\n".join([heading(batch) if number == 0 else "", *describe(batch)]))
     with_values = counts.total() - counts["error"]
     if plot and with_values:
-        Prediction.concatenate(plotted).plot(plot, unit, quantity)
+        Prediction.concatenate(plotted).plot(
+            plot, unit, quantity, limits=limits, measured=reference
+        )
         drawn = sum(map(len, plotted)) if plotted[0].targets.scope == "site" else MAX_PLOTTED
         click.echo(f"Drew {min(with_values, drawn):,} of {with_values:,} rows in {plot}", err=True)
     raise SystemExit(0 if not counts["error"] else 3 if with_values else 1)

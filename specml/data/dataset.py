@@ -1,16 +1,24 @@
 """An ordered collection of samples."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
-from typing import Any, overload
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any, overload
 
 from specml.data.elements import SYMBOLS
+from specml.data.prediction import MAX_PLOTTED
 from specml.data.sample import Sample
 from specml.errors import InputError, unknown
 from specml.files import PathLike
-from specml.spectra import Sticks
+from specml.spectra import Spectrum, Sticks
+from specml.spectra.kinds import VIBRATIONAL, parse_kind
 
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+log = logging.getLogger(__name__)
 _SPLIT_NAMES = {"training": "train", "valid": "val", "validation": "val", "testing": "test"}
 
 
@@ -60,6 +68,62 @@ class Dataset(Sequence[Sample]):
 
     def __repr__(self) -> str:
         return f"Dataset({len(self):,} samples)"
+
+    def _repr_html_(self) -> str:
+        from specml.data.display import ROWS, html_table, sample_row
+
+        return html_table(repr(self), [sample_row(sample) for sample in self[:ROWS]], len(self))
+
+    def to_frame(self, unit: str | None = None, quantity: str | None = None) -> "pd.DataFrame":
+        """A row for each spectrum, with sticks broadened, as `specml.write` would save it."""
+        import pandas as pd
+
+        from specml.data.frames import dataset_frames, with_numbers
+
+        frames = list(dataset_frames(self, unit, quantity)) or [pd.DataFrame()]
+        return with_numbers(pd.concat(frames, ignore_index=True))
+
+    def plot(
+        self,
+        path: PathLike | None = None,
+        unit: str | None = None,
+        quantity: str | None = None,
+        *,
+        kind: str | None = None,
+        frequency_scale: float = 1.0,
+        **options: Any,
+    ) -> "Figure":
+        """Draw the first 24 spectra, a panel each unless `overlay` is true.
+
+        `frequency_scale` is for computed vibrations. `Prediction.plot` has `limits` and `ax`.
+        """
+        from specml.plotting.overlays import draw_named
+
+        found = list(islice(self._named_spectra(kind, frequency_scale), MAX_PLOTTED + 1))
+        if not found:
+            raise InputError(f"there is no {kind or 'measured or computed'} spectrum to draw")
+        if len(found) > MAX_PLOTTED:
+            log.warning(f"Drew only the first {MAX_PLOTTED} spectra, of {len(self):,} samples")
+        return draw_named(found[:MAX_PLOTTED], path, unit, quantity, **options)
+
+    def _named_spectra(self, kind: str | None, scale: float) -> Iterator[tuple[str, Spectrum]]:
+        for sample in self:
+            wanted = [each for each in sample.spectra if not kind or each.kind == parse_kind(kind)]
+            for each in wanted:
+                notes = [each.kind] if len(wanted) > 1 else []
+                if count := sample.columns.get("conformers"):
+                    notes.append(f"{count} conformers")
+                if sample.columns.get("status") == "out_of_domain":
+                    notes.append("out of domain")
+                if isinstance(each, Sticks):
+                    each = each.broaden().scaled(scale if each.kind in VIBRATIONAL else 1)
+                yield f"{sample.title[:28]} ({', '.join(notes)})" if notes else sample.title, each
+
+    def boltzmann_average(self, temperature: float = 298.15) -> "Dataset":
+        """With each molecule's conformers as one sample, weighted by `free_energy_hartree`."""
+        from specml.data.boltzmann import averaged
+
+        return Dataset([*averaged(self, temperature), *self.rejected])
 
     def headers(self) -> list[Sample]:
         """The samples without their arrays, which is much faster for a file."""

@@ -1,6 +1,7 @@
 """What a model says about a list of molecules."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from specml.data.sample import Sample
-from specml.errors import InputError
+from specml.errors import InputError, some
 from specml.files import PathLike
 from specml.spectra import Spectrum
 from specml.spectra.kinds import ABSORPTION, EMISSION, RAMAN, parse_kind
@@ -20,6 +21,7 @@ from specml.targets import SpectrumTarget, Targets
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 MAX_PLOTTED, MAX_PLOTTED_SITES = 24, 1_000_000
@@ -49,6 +51,18 @@ class Prediction:
 
     def __len__(self) -> int:
         return len(self.samples)
+
+    def __repr__(self) -> str:
+        tally = ", ".join(f"{count:,} {name}" for name, count in Counter(self.status).items())
+        values = [f"{each.kind} spectrum" for each in self.targets.spectra]
+        values += self.targets.scalar_names
+        return f"Prediction({tally or 'no rows'}; {some(values, 6)})"
+
+    def _repr_html_(self) -> str:
+        from specml.data.display import ROWS, html_table
+
+        table = self[:ROWS].without_spectra().to_frame()
+        return html_table(f"{self!r}. {self.caption}.", table.to_dict("records"), len(self))
 
     def __getitem__(self, rows: slice) -> "Prediction":
         return self._combine([self], lambda parts: parts[0][rows])
@@ -234,35 +248,49 @@ class Prediction:
         return pd.concat([pd.DataFrame(text, dtype=str), *values], axis=1)
 
     def plot(
-        self, path: PathLike | None = None, unit: str | None = None, quantity: str | None = None
+        self,
+        path: PathLike | None = None,
+        unit: str | None = None,
+        quantity: str | None = None,
+        *,
+        limits: tuple[float, float] | None = None,
+        measured: Spectrum | None = None,
+        ax: "Axes | None" = None,
     ) -> "Figure":
-        """Draw the first 24 molecules, or the distributions over all sites, and save to `path`."""
+        """Draw the first 24 molecules, or the distributions over all sites, and save to `path`.
+
+        `limits` are those of the x axis, in its unit. `measured` is drawn over each spectrum.
+        With Matplotlib's `ax`, all the molecules are drawn there.
+        """
+        from specml.plotting.overlays import over_prediction
+        from specml.plotting.scalars import draw_scalars, draw_site_energies
         from specml.plotting.spectra import Panel, draw_spectra
 
-        if self.spectrum is None:
-            from specml.plotting.scalars import draw_scalars, draw_site_energies
-
-            if self.targets.scope == "site":
-                return draw_site_energies({"predicted": self.scalars}, path)
-            shown = self.take(np.flatnonzero(np.array(self.status) != "error")[:MAX_PLOTTED])
-            return draw_scalars([sample.title for sample in shown.samples], shown.scalars, path)
-        rows = [row for row, status in enumerate(self.status) if status != "error"][:MAX_PLOTTED]
-        if not rows:
-            raise InputError("no molecule has a spectrum to plot")
-        shown = self[: rows[-1] + 1]
-        mean, std = shown.for_plots(unit, quantity)
-        panels = [
-            Panel(
-                title=shown.samples[row].title,
-                spectrum=replace(mean, values=mean.values[row]),
-                std=std.values[row],
-                onset=shown.onset[row],
-                continuum=shown.continuum[row],
-                warning=shown.messages[row] if shown.status[row] != "ok" else "",
-            )
-            for row in rows
+        if self.spectrum is None and (limits or measured):
+            raise InputError("a range or a measured spectrum needs a model that predicts spectra")
+        if self.targets.scope == "site":
+            if ax:
+                raise InputError("the distributions over sites need three axes: leave out ax")
+            return draw_site_energies({"predicted": self.scalars}, path)
+        shown = self.take(np.flatnonzero(np.array(self.status) != "error")[:MAX_PLOTTED])
+        if not shown:
+            raise InputError("no molecule has values to plot")
+        titles = [
+            f"{s.title} in {s.solvent}" if s.solvent and self.solvent else s.title
+            for s in shown.samples
         ]
-        return draw_spectra(panels, self.caption, path)
+        outside = np.array(shown.status) != "ok"
+        if self.spectrum is None:
+            return draw_scalars(titles, shown.scalars, outside, path, ax)
+        (mean, std), panels = shown.for_plots(unit, quantity), []
+        for row, title in enumerate(titles):
+            spectrum, others = replace(mean, values=mean.values[row]), []
+            if measured and not (ax and row):
+                others.append(over_prediction(measured, spectrum, limits))
+            panel = Panel(title, spectrum, std.values[row], shown.onset[row], shown.continuum[row])
+            warning = shown.messages[row] if outside[row] else ""
+            panels.append(replace(panel, warning=warning, others=others))
+        return draw_spectra(panels, self.caption, path, limits, ax)
 
     def for_plots(self, unit: str | None = None, quantity: str | None = None) -> list[Spectrum]:
         """The spectra and their deviations without tails, in the usual unit unless one is given."""

@@ -19,6 +19,7 @@ MAX_BOX_ATOMS = 10_000_000
 BRIGHT = 0.01  # the oscillator strength from which a state sets the optical gap
 FORCE_FIELD = "force field"  # in the `geometry` column
 WAVELENGTH_NAME = r"(lambda|λ|l).?(max|abs)|wavelength|(?<![a-z])nm\b"  # a column, in lower case
+FREE_ENERGY = "free_energy_hartree"  # a column
 MEASURED_FILE = "measured file"  # the column of a spectrum that awaits its molecule
 MEASURED = "measured"  # as the level of theory
 MISSING = ("", "nan", "na", "n/a", "#n/a", "none", "null", "-", "–")
@@ -78,6 +79,20 @@ class Sample:
     orbital_energies: np.ndarray | None = None  # hartree, from the lowest valence orbital up
     density: Volume | FittedDensity | None = None
     features: Mapping[str, Features] = field(default_factory=dict)  # by representation
+
+    def __repr__(self) -> str:
+        parts = [repr(text[:80]) for text in (self.id, self.smiles) if text]
+        if self.numbers is not None:
+            parts.append(f"{len(self.numbers):,} atoms")
+        parts += map(repr, self.spectra)
+        if self.error:
+            parts.append(f"error={self.error[:200]!r}")
+        return f"Sample({', '.join(parts)})"
+
+    def _repr_html_(self) -> str:
+        from specml.data.display import html_table, sample_row
+
+        return html_table(repr(self), [sample_row(self)])
 
     @property
     def known(self) -> Facts:

@@ -40,6 +40,14 @@ class Model:
     def __repr__(self) -> str:
         return f"Model({self.recipe.name}, {self.parameters:,} parameters, for {self.card.domain})"
 
+    def _repr_html_(self) -> str:
+        from specml.data.display import html_table
+
+        facts = {"predicts": ", ".join(each.name for each in self.targets.columns)}
+        facts |= {"trained on": self.card.level, "domain": str(self.card.domain)}
+        facts |= {k: v for k, v in self.card.provenance.items() if k in ("about", "data")}
+        return html_table(repr(self), [facts])
+
     @property
     def parameters(self) -> int:
         return self.network.size

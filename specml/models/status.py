@@ -9,6 +9,7 @@ import numpy as np
 from specml.data.environments import has_chromophore, kinds_in
 from specml.data.prediction import Prediction
 from specml.data.sample import DERIVED_SCALARS, Features, Sample
+from specml.models.alternatives import Alternatives
 from specml.models.domain import Domain
 from specml.representations.base import Representation
 from specml.spectra.kinds import ABSORPTION, EMISSION, IR, RAMAN
@@ -36,13 +37,14 @@ def judge(
     arrays |= {"network_scalars": raw.copy(), "network_scalars_std": arrays["scalars_std"].copy()}
     bands = [n for n, each in enumerate(targets.scalars) if each.kind in (ABSORPTION, EMISSION)]
     in_nm = [n for n in bands if targets.scalars[n].unit == "nm"]
-    status, messages = [], []
+    status, messages, alternatives = [], [], Alternatives(domain, targets)
     starts, counts = np.unique(prediction.owners, return_index=True, return_counts=True)[1:]
     for row, count, own in zip(starts.tolist(), counts.tolist(), features, strict=True):
         sample = prediction.samples[row]
         if sample.error:
             status += ["error"] * count
-            messages += [f"{sample.place}: {sample.error}".removeprefix(": ")] * count
+            cause = f"{sample.place}: {sample.error}".removeprefix(": ")
+            messages += ["; ".join([cause, *alternatives.advice(sample)])] * count
             continue
         reasons, facts = representation.warnings(own), sample.known
         if targets.scope == "molecule":
@@ -54,6 +56,8 @@ def judge(
             reasons = [f"no chromophore: it is colourless, with no band above {VACUUM_UV} nm"]
         notes = [*sample.notes, *representation.notes(sample)]
         unusual = domain.unusual_traits(representation.traits(own)) if domain.traits else {}
+        if (reasons or unusual) and not colourless:
+            notes = alternatives.advice(sample) + notes
         for site in range(count) if unusual else [0]:
             found = reasons + [reason for reason, rows in unusual.items() if rows[site]]
             status += ["out_of_domain" if found else "ok"] * (1 if unusual else count)

@@ -3,31 +3,42 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from specml.errors import InputError
 from specml.files import PathLike
-from specml.plotting import BLUE, ORANGE, save
+from specml.plotting import BLUE, ORANGE, RED, save
 from specml.spectra.spectrum import Z95
 
 Values = Mapping[str, np.ndarray]
 
 
-def draw_scalars(titles: Sequence[str], values: Values, path: PathLike | None = None) -> Figure:
-    """Each molecule's values, with their 95% intervals."""
-    if not titles:
-        raise InputError("no molecule has values to plot")
+def draw_scalars(
+    titles: Sequence[str],
+    values: Values,
+    outside: np.ndarray,
+    path: PathLike | None = None,
+    ax: Axes | None = None,
+) -> Figure:
+    """Each molecule's values with their 95% intervals, or on `ax` only the first of them."""
     names = [name for name in values if f"{name}_std" in values][:6]
-    figure = Figure((3 + 3.2 * len(names), 1.2 + 0.3 * len(titles)), layout="constrained")
-    panels = figure.subplots(1, len(names), sharey=True, squeeze=False)[0]
-    for axes, name in zip(panels, names, strict=True):
-        axes.errorbar(
-            values[name], range(len(titles)), None, Z95 * values[f"{name}_std"], "o", c=BLUE
-        )
+    if ax:
+        panels = [ax]
+    else:
+        figure = Figure((3 + 3.2 * len(names), 1.5 + 0.3 * len(titles)), layout="constrained")
+        panels = figure.subplots(1, len(names), sharey=True, squeeze=False)[0]
+    for axes, name in zip(panels, names, strict=False):
+        x, margin = values[name], Z95 * values[f"{name}_std"]
+        for rows, colour, face in ((~outside, BLUE, BLUE), (outside, RED, "white")):
+            y = np.flatnonzero(rows)
+            marks = axes.errorbar(x[y], y, None, margin[y], "o", c=colour, mfc=face)
         axes.set_xlabel(f"{name}, with its 95% interval", parse_math=False)
+    if outside.any():
+        place = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0}
+        axes.legend([marks], ["out of domain"], frameon=False, fontsize=9, **place)
     panels[0].set_yticks(range(len(titles)), [title[:40] for title in titles], parse_math=False)
-    panels[0].invert_yaxis()
-    return save(figure, path)
+    panels[0].set_ylim(len(titles) - 0.5, -0.5)
+    return save(axes.get_figure(root=True), path)  # type: ignore[arg-type]
 
 
 def draw_site_energies(systems: Mapping[str, Values], path: PathLike | None = None) -> Figure:

@@ -72,6 +72,9 @@ class Grid:
     def __str__(self) -> str:
         return f"{len(self)} points from {self.points[0]:g} to {self.points[-1]:g} {self.unit}"
 
+    def __repr__(self) -> str:
+        return f"Grid({self})"
+
     @cached_property
     def edges(self) -> np.ndarray:
         """[points + 1]"""

@@ -2,6 +2,8 @@
 
 import re
 from dataclasses import dataclass, replace
+from numbers import Real
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -9,6 +11,11 @@ from specml.errors import InputError, unknown
 from specml.spectra.grid import Grid
 from specml.spectra.kinds import ABSORPTION, EMISSION, IR, RAMAN
 from specml.spectra.units import convert, jacobian
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from specml.files import PathLike
 
 OSCILLATOR_STRENGTH = "oscillator_strength_density"
 IR_INTENSITY = "ir_intensity_density"
@@ -44,6 +51,7 @@ class Spectrum:
     """`values` [..., points] of one `quantity`. NaN masks what was not measured or computed.
 
     `kind` is one of `KINDS`. Where none is given, the quantity and the grid settle it.
+    Spectra add and subtract, on the first one's grid, and multiply and divide by numbers.
     """
 
     grid: Grid
@@ -59,6 +67,61 @@ class Spectrum:
                 object.__setattr__(self, "kind", RAMAN if infrared else EMISSION)
             else:
                 object.__setattr__(self, "kind", IR if infrared else ABSORPTION)
+
+    __array_ufunc__ = None  # so that a NumPy number leaves `number * spectrum` to `__rmul__`
+
+    def __repr__(self) -> str:
+        rows = "".join(f"{count:,} × " for count in np.shape(self.values)[:-1])
+        return f"Spectrum({self.kind}, {self.quantity or 'no quantity'}, {rows}{self.grid})"
+
+    def __add__(self, other: "Spectrum") -> "Spectrum":
+        """Masked wherever either one is."""
+        if not isinstance(other, Spectrum):
+            return NotImplemented
+        if other.kind != self.kind:
+            raise InputError(f"{self.kind} and {other.kind} spectra do not add")
+        if other.quantity != self.quantity:
+            other = other.to(self._known_quantity())
+        values = self.values + other.on(self.grid).values
+        if np.isnan(values).all():
+            raise InputError(f"the spectra share no points: {self.grid}, and {other.grid}")
+        return replace(
+            self, values=values, source=self.source if self.source == other.source else ""
+        )
+
+    def __radd__(self, other: int) -> "Spectrum":
+        """For `sum`, which starts from 0."""
+        return self if isinstance(other, int) and other == 0 else NotImplemented
+
+    def __sub__(self, other: "Spectrum") -> "Spectrum":
+        return self + other * -1
+
+    def __mul__(self, factor: float) -> "Spectrum":
+        if not isinstance(factor, Real):
+            return NotImplemented
+        return replace(self, values=np.multiply(self.values, factor))
+
+    __rmul__ = __mul__
+
+    def __truediv__(self, divisor: float) -> "Spectrum":
+        return self * (1 / divisor)
+
+    def plot(
+        self,
+        path: "PathLike | None" = None,
+        unit: str | None = None,
+        quantity: str | None = None,
+        *,
+        label: str = "",
+        **options: Any,
+    ) -> "Figure":
+        """Draw it, with any rows overlaid. `limits` and `ax` are as for `Prediction.plot`."""
+        from specml.plotting.overlays import draw_named
+
+        rows = np.reshape(self.values, (-1, len(self.grid)))
+        names = [f"{label} {n + 1}".strip() for n in range(len(rows))] if len(rows) > 1 else [label]
+        named = [(name, replace(self, values=row)) for name, row in zip(names, rows, strict=True)]
+        return draw_named(named, path, unit, quantity, overlay=True, **options)
 
     def on(self, grid: Grid) -> "Spectrum":
         """On another grid: a density takes a Jacobian, and a per-bin sum keeps its total."""

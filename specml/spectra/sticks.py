@@ -66,6 +66,9 @@ class Sticks:
     complete_to: float | None = None  # the highest state, if the calculation stopped there
     source: str = ""  # their level of theory, if that is not their sample's
 
+    def __repr__(self) -> str:
+        return f"Sticks({self.kind}, {len(self.positions):,} lines in {self.unit})"
+
     @classmethod
     def from_dipoles(cls, energies: np.ndarray, dipoles: np.ndarray) -> "Sticks":
         return cls(energies, 2 / 3 * energies * (dipoles**2).sum(1), dipoles)

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from specml.data.sample import Sample
+from specml.data.sample import FREE_ENERGY, Sample
 from specml.errors import InputError
 from specml.spectra import Sticks
 from specml.spectra.kinds import ABSORPTION, EMISSION, IR, RAMAN
 
 UNKNOWN = "unknown"
-TOTAL_ENERGY, FREE_ENERGY = "total_energy_hartree", "free_energy_hartree"  # columns
+TOTAL_ENERGY = "total_energy_hartree"  # a column
 
 
 class Step(NamedTuple):
