@@ -1,3 +1,4 @@
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -41,12 +42,18 @@ def command(
     **rest: Any,
 ) -> None:
     """Draw measured, computed or predicted spectra."""
+    from specml.data.sample import MEASURED_FILE
+
     options.keep_inputs([output])
     rest |= {"allow_mixed_levels": True, "skip_bad": True}
     # Read together, a measured file would be joined to the molecules of the other files.
-    sources = [inputs] if rest["targets"] else [[each] for each in inputs]
-    parts = [options.read(source, dict(rest)) for source in sources]
-    data = parts[0] if len(parts) == 1 else specml.Dataset([s for part in parts for s in part])
+    parts = {each: options.read([each], rest | {"targets": ()}) for each in inputs}
+    if rest["targets"]:
+        joined = [each for each, part in parts.items() if MEASURED_FILE not in part[0].columns]
+        parts = {each: part for each, part in parts.items() if each not in joined}
+        parts = {"": options.read(joined or inputs, dict(rest))} | (parts if joined else {})
+    first, *others = parts.values()
+    data = specml.Dataset(list(chain(first, *others))) if others else first
     options.averaged(data, rest).plot(
         output,
         to_unit,

@@ -69,7 +69,8 @@ def _weighted(parts: Sequence[Any], weights: np.ndarray) -> Spectrum | Sticks:
     """Sticks stay sticks. They lose their dipoles, as each conformer has its own axes."""
     pairs = list(zip(weights, parts, strict=True))
     if isinstance(parts[0], Spectrum):
-        return sum(weight * part for weight, part in pairs)
+        first, *rest = (weight * part for weight, part in pairs)
+        return sum(rest, first)
     positions = np.concatenate([part.positions for part in parts])
     strengths = np.concatenate([weight * part.strengths for weight, part in pairs])
     reach = min((part.complete_to for part in parts if part.complete_to), default=None)

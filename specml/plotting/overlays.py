@@ -28,7 +28,7 @@ def draw_named(
     ax: Axes | None = None,
 ) -> Figure:
     """A panel each, or overlaid in one for electronic spectra, one for IR and one for Raman."""
-    groups: dict[object, list[Named]] = {}
+    groups: dict[str | int, list[Named]] = {}
     for number, (name, spectrum) in enumerate(spectra):
         family = ABSORPTION if spectrum.kind == EMISSION else spectrum.kind
         shown = _as_usually_drawn(spectrum, unit and parse_unit(unit), quantity)
@@ -36,9 +36,9 @@ def draw_named(
     if ax and len(groups) > 1:
         raise InputError(f"{' and '.join(map(str, groups))} spectra cannot share one pair of axes")
     panels = []
-    for family, group in groups.items():
+    for group in groups.values():
         (name, first), *others = _comparable(group, limits) if len(group) > 1 else group
-        title = str(family) if others and first.kind in VIBRATIONAL else "" if others else name
+        title = name if not others else first.kind if first.kind in VIBRATIONAL else ""
         panels.append(Panel(title, first, label=name, others=others))
     return draw_spectra(panels, "", path, limits, ax)
 

@@ -34,8 +34,8 @@ def draw_scalars(
             marks = axes.errorbar(x[y], y, None, margin[y], "o", c=colour, mfc=face)
         axes.set_xlabel(f"{name}, with its 95% interval", parse_math=False)
     if outside.any():
-        place = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0}
-        axes.legend([marks], ["out of domain"], frameon=False, fontsize=9, **place)
+        marks.set_label("out of domain")
+        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), frameon=False, borderaxespad=0)
     panels[0].set_yticks(range(len(titles)), [title[:40] for title in titles], parse_math=False)
     panels[0].set_ylim(len(titles) - 0.5, -0.5)
     return save(axes.get_figure(root=True), path)  # type: ignore[arg-type]

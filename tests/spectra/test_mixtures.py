@@ -60,3 +60,14 @@ def test_real_outputs_are_averaged_by_the_commands(cli, file, shared):
     np.testing.assert_allclose(mean.curve().values, one.curve().values, atol=1e-4)
     plotted = cli("plot", "jobs/a.out", "jobs/b.out", "--boltzmann", "-o", "m.png")
     assert "Averaged 2 conformers" in plotted.output
+
+
+def test_free_energies_can_come_from_a_table(cli, file, shared, tmp_path):
+    text = (shared / "formats/gaussian/dvb_td.out").read_text()
+    file("jobs/a.out", text), file("jobs/b.out", text)
+    file("g.csv", f"id,free_energy_hartree\na,-1\nb,{-1 + 1.364 / 627.5095}\n")
+    file("run.csv", "nm,Absorbance\n" + "".join(f"{x},{x / 400}\n" for x in range(200, 300)))
+    command = ("plot", "jobs", "run.csv", "--boltzmann", "--overlay", "-o", "m.svg")
+    assert "no free energy" in cli(*command, status=1).output
+    assert "a 90.9%, b 9.1%" in cli(*command, "--targets", "g.csv").output
+    assert all(word in (tmp_path / "m.svg").read_text() for word in ("2 conformers", "<!-- run"))
