@@ -13,6 +13,7 @@ nav:
   - molecules.md
   - Commands:
       - commands/predict.md
+      - commands/plot.md
       - commands/train.md
       - commands/evaluate.md
       - commands/benchmark.md

@@ -23,7 +23,6 @@ def reworded(message: object) -> str:
         text = re.sub(rf"give {option} ({value})\b", rf"set {label} to \1", text)
         text = re.sub(rf"give {option}\b", f"set {label}", text)
         text = re.sub(rf"(?<=\s){option}\b", label, text)
-    text = re.sub(r"(?<=[\s(])(?:--model|-m) ([\w-]+)", r"the model \1", text)
     # Advice about an option that the page does not have is left out.
     return re.sub(rf"(?:[:;,] |\n)[^:;,\n]*{_OPTION}[^;\n]*", "", text)
 

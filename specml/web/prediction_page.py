@@ -118,8 +118,16 @@ class PredictionPage:
                 with source.as_file() as path:
                     options = ReadOptions(targets=False, **source.options)
                     prediction = predicted(structures(path, options))
-        messages = map(cache(reworded), prediction.messages)
+        messages = map(cache(self._reworded), prediction.messages)
         return replace(prediction, messages=list(messages)), warnings
+
+    def _reworded(self, message: str) -> str:
+        """A model that is suggested also gets its job, by which the page lists it."""
+        for title, model in self.jobs:
+            message = message.replace(
+                f" {model} covers it", f" {model}, under “{title}”, covers it"
+            )
+        return reworded(message)
 
     def _measured(self, form: Form, job: Job, warnings: list[str]) -> tuple[str, Spectrum] | None:
         if not (job.kind and (upload := self.uploads.chosen(form, "measured"))):

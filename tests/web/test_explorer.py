@@ -150,6 +150,9 @@ def test_a_job_sets_its_own_options_and_a_reload_keeps_them(page):
     page.select_option("#job", "Far-UV spectrum")
     expect(page.locator("#solvent")).to_be_hidden()
     assert page.input_value("#molecules").startswith(RED)
+    page.select_option("#job", "UV-vis spectrum")
+    page.select_option("#model", "uv")
+    expect(cards.first).to_contain_text(re.compile(r"the model \S+, under “.+”, covers it"))
 
 
 def test_what_is_asked_shown_and_downloaded_agree(page, file):
