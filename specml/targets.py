@@ -15,6 +15,7 @@ from specml.spectra.units import WAVELENGTHS
 SPECTRUM = "spectrum"  # the name of a model's first spectrum. Any others are named by their kind
 SCALAR = "scalar"  # the kind of a number that describes no band
 LOG_EPSILON = "log₁₀ of L/(mol cm)"
+FRACTIONS = ("quantum_yield",)  # scalars that lie between 0 and 1
 Scope = Literal["molecule", "site", "pair"]
 
 

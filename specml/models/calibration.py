@@ -9,7 +9,7 @@ from specml.data.dataset import Dataset
 from specml.models.model import Model
 from specml.models.scores import Comparison
 
-FAMILIAR = 0.98  # the share of validation molecules whose novelty is within the domain
+FAMILIAR = 0.99  # the share of validation molecules whose novelty is within the domain
 UNUSUAL = 1.5  # times the uncertainty that 99% of validation molecules stay under
 
 

@@ -132,7 +132,8 @@ class Domain(BaseModel):
             reasons.append(
                 "a radical (or hydrogens or a charge are missing), but trained on closed shells"
             )
-        if facts.fragments > self.fragments:
+        # A complex may be drawn as ions.
+        if facts.fragments > self.fragments and set(self.metals).isdisjoint(facts.elements):
             reasons.append(
                 f"a mixture of {facts.fragments} fragments, but trained on at most {self.fragments}"
             )

@@ -50,11 +50,15 @@ def judge(
         if targets.scope == "molecule":
             reasons += domain.reasons_outside(sample, uncertainties[row], arrays["novelty"][row])
             reasons += _unphysical(sample, targets, raw[row].tolist(), "masses" in own)
+        notes = [*sample.notes, *representation.notes(sample, own)]
         colourless = in_nm and not has_chromophore(facts.environments, facts.conjugation)
-        if colourless and not (raw[row, in_nm] < VACUUM_UV).all():
+        if colourless and (targets.spectra or not (raw[row, in_nm] < VACUUM_UV).all()):
             arrays["scalars"][row, bands] = arrays["scalars_std"][row, bands] = np.nan
-            reasons = [f"no chromophore: it is colourless, with no band above {VACUUM_UV} nm"]
-        notes = [*sample.notes, *representation.notes(sample)]
+            verdict = f"no chromophore: it is colourless, with no band above {VACUUM_UV} nm"
+            if targets.spectra:  # which are still right
+                notes.append(verdict)
+            else:
+                reasons = [verdict]
         unusual = domain.unusual_traits(representation.traits(own)) if domain.traits else {}
         if (reasons or unusual) and not colourless:
             notes = alternatives.advice(sample) + notes

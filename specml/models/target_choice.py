@@ -11,7 +11,7 @@ from specml.data.dataset import Dataset
 from specml.data.headings import read_heading
 from specml.data.sample import DERIVED_SCALARS, Sample, plain
 from specml.errors import InputError, some, unknown
-from specml.models.references import has_tensor
+from specml.models.references import has_tensor, source_of
 from specml.recipes import HEADS, Recipe
 from specml.recipes.schema import SpectrumSettings
 from specml.spectra import Grid, Spectrum, Sticks
@@ -31,6 +31,10 @@ def choose_targets(recipe: Recipe, data: Dataset) -> Targets:
     origins = {(h.place.split(",")[0], h.level): n for n, h in reversed(list(enumerate(headers)))}
     rows = {*range(0, len(data), len(data) // LOOKED_AT + 1), *list(origins.values())[-LOOKED_AT:]}
     samples = list(data.take(sorted(rows)))
+    if settings.sources:  # a target's level is that of the first source that has it
+        ranked = Targets(sources=[Source(name=name) for name in settings.sources])
+        for each in (samples, headers := list(headers)):
+            each.sort(key=lambda sample: source_of(ranked, sample) or 0)
     kinds = settings.kinds or [kind for kind in KINDS if any(s.of_kind(kind) for s in samples)]
     spectra = [
         _spectrum(

@@ -61,7 +61,8 @@ class Network(Predictor):
         log_stds = self.uncertainty.log_stds(features, output.arrays)
         deviations = self.statistics.of_scalars[1]
         usual = self.uncertainty.usual_stds(predicted, deviations, output.stds)
-        return predicted | self.uncertainty(log_stds, encoding.molecules, usual)
+        given = {f"{k}_std": v for k, v in output.stds.items() if k in output.arrays}
+        return predicted | self.uncertainty(log_stds, encoding.molecules, usual) | given
 
     def losses(
         self, predicted: Batch, batch: Batch, settings: TrainingSettings

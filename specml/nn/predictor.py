@@ -1,5 +1,6 @@
 """What networks, ensembles and fitted regressors have in common."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,7 +9,9 @@ from torch import Tensor, nn
 
 from specml.nn import distances
 from specml.nn.layers import Batch, single_precision
-from specml.targets import Targets
+from specml.targets import FRACTIONS, Targets
+
+EVEN_STD = 12**-0.5  # of a fraction about which nothing is known
 
 
 class Statistics(nn.Module):
@@ -99,7 +102,10 @@ class Predictor(nn.Module):
             predicted = self.uncalibrated(batch)
         factors = self.statistics.by_spectrum(self.calibration)
         factors["scalars"] = self.calibration[self.statistics.count :]
-        return predicted | {f"{n}_std": predicted[f"{n}_std"] * f for n, f in factors.items()}
+        stds = {f"{n}_std": predicted[f"{n}_std"] * f for n, f in factors.items()}
+        widest = [EVEN_STD if name in FRACTIONS else math.inf for name in self.targets.scalar_names]
+        stds["scalars_std"] = stds["scalars_std"].minimum(stds["scalars_std"].new_tensor(widest))
+        return predicted | stds
 
 
 def _mean_shape(spectra: Tensor) -> tuple[Tensor, Tensor]:

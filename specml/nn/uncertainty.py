@@ -38,15 +38,15 @@ class Uncertainty(nn.Module):
         return self.layers(torch.cat(inputs, 1).detach()).float()[:, : self.count]
 
     def usual_stds(self, predicted: Batch, deviations: Tensor, given: Batch) -> Batch:
-        """The error bars that it learns a factor on: those that a head has `given`, or else a share
-        of each scalar's deviation and of each spectrum.
+        """The error bars that it learns a factor on: those of scalars that a head has `given`, or
+        else a share of each scalar's deviation and of each spectrum.
         """
         found = {"scalars": SCALAR_STD * deviations.repeat(len(predicted["scalars"]), 1)}
         for name in given.keys() & self.scalars:
             found["scalars"][:, self.scalars.index(name)] = given[name].detach()
         for name in self.spectra:
             floor = 0.01 * predicted[name].mean(1, keepdim=True)
-            found[name] = given.get(name, SPECTRUM_STD * (predicted[name] + floor)).detach()
+            found[name] = SPECTRUM_STD * (predicted[name] + floor).detach()
         return found
 
     def forward(self, log_stds: Tensor, encoding: Tensor, usual: Batch) -> Batch:

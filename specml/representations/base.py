@@ -102,7 +102,7 @@ class Representation:
         """The reasons why a molecule is outside the domain of any model that is built on it."""
         return []
 
-    def notes(self, sample: Sample) -> list[str]:
+    def notes(self, sample: Sample, features: Features) -> list[str]:
         """What the user should know about a molecule's prediction."""
         if not self.solvent:
             return []

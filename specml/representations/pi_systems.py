@@ -18,7 +18,9 @@ from specml.representations.solvent import WIDTH, solvent_vector
 BOND_LENGTH = 1.4  # Å
 CENTRES = (12, 28, 29, 30, 46)  # metals of tetrapyrroles that have a feature of their own
 DENSITIES = 1 + 2 * len(huckel.WINDOWS)  # the ground state's, and those near the HOMO and LUMO
-_IS_METAL = np.isin(np.arange(119), list(METALS))
+_IS_METAL, _TRANSPARENT, _LONE_PAIRS = (
+    np.isin(np.arange(119), list(each)) for each in (METALS, (1, 6, 9), (7, 8, 16, 17, 34))
+)
 _ONE_OF = np.eye(RING_SIZES, dtype=np.float32)
 _FOUR_ELECTRONS = "[$([CX2](=*)=[!#6]),$([NX2]~[NX1])]"  # the middle of an isocyanate or azide
 _CROSSED = "[CX3;!$(C-[a,$(*=,#*)])]=[CX2]=[CX3]"  # an allene's end, at right angles to the rest
@@ -32,6 +34,7 @@ class PiSystems(BondGraph):
     lists those atoms. `site_pairs` [Σ atoms², 2] holds their distances in Å and density matrix.
     `site_terms` are each site's electrons and Hückel's h. `bond_terms` are each bond's k, which is
     zero outside the systems, then its order, its crowding and whether it is in a ring.
+    The atoms of alkanes, alcohols, ethers and fluorides are not `absorbing`.
     """
 
     atoms_per_batch = 5000
@@ -41,7 +44,8 @@ class PiSystems(BondGraph):
 
     @property
     def arrays(self) -> dict[str, Rows]:
-        own: dict[str, Rows] = {"sites": "atom indices"}
+        own: dict[str, Rows] = {"sites": "atom indices", "absorbing": "atom"}
+        own["ionisable"] = "molecule"
         own |= dict.fromkeys(("systems", "site_terms", "site_pairs", "bond_terms"), "item")
         return super().arrays | own
 
@@ -54,10 +58,8 @@ class PiSystems(BondGraph):
         bonds |= {"coupling": 1}
         return {"atom_features": atoms, "bond_features": bonds, "conditions": {"solvent": WIDTH}}
 
-    def notes(self, sample: Sample) -> list[str]:
-        from specml.data.chemistry import molecule_of
-
-        return ionisation_notes(ionisable_group(molecule_of(sample)))
+    def notes(self, sample: Sample, features: Features) -> list[str]:
+        return ionisation_notes(features["ionisable"])
 
     def __call__(self, sample: Sample) -> Features:
         from rdkit import Chem
@@ -112,8 +114,9 @@ class PiSystems(BondGraph):
         on_atoms = densities.diagonal(0, 1, 2).T.copy()
         on_atoms[:, 0] = electrons * within - on_atoms[:, 0]
         crowding = bonded @ (degrees - 2.0) / 3  # which twists a bond between two rings
+        plain_oxygens = (numbers == 8) & ~(bonded @ _LONE_PAIRS[numbers])
         ligands = (numbers == 7) & (degrees == 2) & (atom_rings[:, 2] > 0)
-        centre = [metals.any(), *(number in numbers for number in CENTRES)]
+        centre = [metals.any(), *(numbers[:, None] == CENTRES).any(0)]
 
         atom_features = [within, charges, _ONE_OF[hydrogens.clip(max=4), :5]]
         atom_features += [_ONE_OF[degrees.clip(max=4), :5], atom_rings, 4 * on_atoms, of_system]
@@ -128,6 +131,8 @@ class PiSystems(BondGraph):
             "atom_features": np.column_stack(atom_features).astype(np.float32),
             "bond_features": np.column_stack(bond_features).astype(np.float32),
             "conditions": solvent_vector(sample.solvent or self.solvent),
+            "ionisable": np.array(ionisable_group(molecule_of(sample))),
+            "absorbing": within | ~(_TRANSPARENT[numbers] | plain_oxygens),
             "sites": listed[:, None],
             "site_terms": np.column_stack([electrons, coulomb])[listed].astype(np.float32),
             "bond_terms": np.column_stack(bond_terms).astype(np.float32),
@@ -176,7 +181,7 @@ def _as_ions(molecule: Any) -> tuple[Any, np.ndarray]:
 def _components(coupled: np.ndarray) -> np.ndarray:
     """Which atoms are in each connected set of two or more, [sets, atoms]."""
     reach = coupled + np.eye(len(coupled), dtype=np.float32)
-    for _ in range(len(coupled).bit_length()):
+    for _ in range(int(coupled.any(1).sum()).bit_length()):
         reach = np.minimum(reach @ reach, 1)
     return reach[(reach.argmax(1) == np.arange(len(reach))) & coupled.any(1)] > 0
 

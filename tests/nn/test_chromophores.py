@@ -129,8 +129,8 @@ def test_cyanines_shift_evenly_and_polyenes_converge(plain):
     assert 0 < polyenes[3] - polyenes[2] < 0.9 * (polyenes[1] - polyenes[0])
 
 
-def test_an_alkane_is_transparent(noisy):
-    found = run(noisy, "CCCCCC")
+def test_alkanes_and_alcohols_are_transparent(noisy):
+    found = run(noisy, "CCCCCC", "COCCO")
     assert found["spectrum"].max() < 1e-3 and np.isfinite(found["scalars"]).all()
 
 

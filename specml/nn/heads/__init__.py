@@ -25,7 +25,7 @@ class Output:
     auxiliary_features: Tensor | None = None  # [rows, width], for the scalars and the error bars
     estimates: Batch = field(default_factory=dict)  # of scalars [rows], which the readout corrects
     scalars: Batch = field(default_factory=dict)  # that are final
-    stds: Batch = field(default_factory=dict)  # its own error bars, which `Uncertainty` corrects
+    stds: Batch = field(default_factory=dict)  # its error bars: those of scalars are corrected
 
 
 class Head(nn.Module):

@@ -1,8 +1,8 @@
 """Absorption and emission in solution, from the excited states of a learned π-electron model.
 
 The encoder corrects the parameters of each atom and bond. Each state then gets a shift, a gain and
-a band shape from where its hole and electron lie. Each conjugated atom and heteroatom adds two weak
-bands of its own, for n–π* and σ transitions, so an alkane is transparent by construction.
+a band shape from where its hole and electron lie. Each `absorbing` atom adds two weak bands of
+its own, for n–π* and σ transitions. An alkane or a sugar is transparent by construction.
 """
 
 import math
@@ -22,7 +22,7 @@ from specml.nn.layers import Batch, add_constants, mlp, sum_by, zeroed
 from specml.nn.objective import Objective
 from specml.recipes import HEADS
 from specml.recipes.schema import Fraction
-from specml.spectra import Spectrum, Sticks
+from specml.spectra import Spectrum
 from specml.spectra.kinds import ABSORPTION, EMISSION
 from specml.spectra.spectrum import RELATIVE
 from specml.targets import SpectrumTarget, Targets
@@ -111,11 +111,11 @@ class Chromophores(Head):
 
     @classmethod
     def references(cls, sample: "Sample", features: "Features", targets: Targets) -> "Features":
-        """Computed states are compared as they are, and not as a spectrum."""
+        """In training, computed states are compared as they are, unless given a line shape."""
         found = {"widths": np.array([sample.scalar(name) for name in WIDTHS], np.float32)}
-        if not (features and isinstance(states := sample.of_kind(ABSORPTION), Sticks)):
-            return found | {"states": losses.NO_STATES} if features else {}
-        for each in targets.spectra:
+        if not (states := sample.states):
+            return found | {"states": losses.NO_STATES}
+        for each in targets.spectra if features else ():
             if each.kind == ABSORPTION and each.line is None:
                 found[each.name] = np.full(len(each.points), np.nan, np.float32)
         return found | {"states": losses.state_profile(states)}
@@ -175,8 +175,7 @@ class Chromophores(Head):
         strengths = allowed * (gain / 2).exp() + (floor - 5.5).clamp(max=0).exp()
         vibronic = [_huang_rhys(huang_rhys + 0.3), 0.165 * (0.4 * (quantum / 2).tanh()).exp()]
 
-        hetero = batch["numbers"] != 6
-        active = hetero.index_fill(0, batch["sites"][:, 0], True).nonzero()[:, 0]
+        hetero, active = batch["numbers"] != 6, batch["absorbing"].nonzero()[:, 0]
         kind = hetero[active, None] * atoms.new_tensor([1, 0])  # 1 for a lone pair's band
         place, strength, spread, notice = self.own_bands(atoms[active]).view(-1, 4, 2).unbind(1)
         place = 1.5 + 7 * (0.4 * place + atoms.new_tensor([0.3, 1.1]) - 0.6 * kind).sigmoid()
