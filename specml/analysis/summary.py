@@ -102,7 +102,13 @@ def _solution_lines(prediction: Prediction, row: int) -> list[str]:
     elif not lines:
         lines.append(f"no band above {points[0]:.0f} nm, and transparent above {end:.0f} nm")
     else:
-        lines.append(f"{'absorption ends':<21}{'at' if end < points[-1] else 'past'} {end:.0f} nm")
+        level = f"{absorption.end_level(spectrum.values):.0f}"
+        where = (
+            f"at {end:.0f} nm, where ε falls below {level}"
+            if end < points[-1]
+            else f"past {end:.0f} nm"
+        )
+        lines.append(f"{'absorption ends':<21}{where}")
     if absorption.HIGHEST in prediction.derived:
         highest, chance = (
             prediction.derived[k][row] for k in (absorption.HIGHEST, absorption.PROBABILITY)

@@ -64,13 +64,15 @@ def bands(spectrum: Spectrum) -> list[Band]:
     ]
 
 
-def ends(spectra: Spectrum) -> np.ndarray:
-    """The longest wavelength at which each has a thousandth of its highest ε, and an ε of 10.
+def end_level(values: np.ndarray) -> np.ndarray:
+    """The ε at which absorption counts as ended: a hundredth of the highest, from 10 to 100."""
+    return np.clip(np.nan_to_num(values).max(-1) / 100, FAINTEST, FLOOR)
 
-    It is NaN for one that is transparent throughout.
-    """
+
+def ends(spectra: Spectrum) -> np.ndarray:
+    """The longest wavelength at which each reaches its `end_level`, or NaN if it is transparent."""
     values = np.nan_to_num(spectra.values)
-    absorbs = values >= np.maximum(FAINTEST, 1e-3 * values.max(1, keepdims=True))
+    absorbs = values >= end_level(values)[:, None]
     return np.where(absorbs.any(1), spectra.grid.points[::-1][absorbs[:, ::-1].argmax(1)], np.nan)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 from torch import nn
 
 from specml.data.dataset import Dataset
@@ -23,6 +24,7 @@ from specml.recipes import (
 )
 from specml.recipes.loader import is_whole
 from specml.recipes.schema import OWN_ENCODER, Part, SplitSettings, TargetSettings
+from specml.spectra.kinds import ABSORPTION
 
 FEW = 3000  # molecules, up to which a kernel is the default for scalars
 
@@ -47,6 +49,7 @@ def plan(
             levels=parent.recipe.target.levels,
         )
         model = parent.recipe.model_copy(update={"split": SplitSettings(), "target": target})
+        model = load_recipe(model, model.fine_tuning)
     elif model is None:  # a file without an encoder changes the default recipe
         model, file = (file, None) if file and is_whole(file) else (default_recipe(data), file)
     recipe = load_recipe(model, {k: _named(v) for k, v in (settings or {}).items()}, file)
@@ -64,6 +67,19 @@ def _named(value: Any) -> Any:
         name = f"own-{name}"
     DISTANCES.register(name)(value)
     return name
+
+
+def default_parent(data: Dataset) -> str | None:
+    """The shipped model that is fine-tuned on UV-vis spectra that an instrument measured."""
+    first = data[0] if data else None
+    if not (first and first.smiles and first.positions is None and (found := first.spectrum)):
+        return None
+    in_solution = found.quantity in ("absorbance", "epsilon") and found.kind == ABSORPTION
+    measured = (found.source or first.level).lower().startswith("measure") or not first.level
+    low, high = np.sort(found.grid.points_in("nm"))[[0, -1]]
+    return (
+        defaults.DEFAULT_MODEL if in_solution and measured and low > 170 and high < 1200 else None
+    )
 
 
 def default_recipe(data: Dataset) -> str:

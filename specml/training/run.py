@@ -26,7 +26,7 @@ from specml.training.fine_tuning import line_through
 from specml.training.fit import fit
 from specml.training.labels import usable
 from specml.training.model_choice import FEWEST, best_recipe, is_clearly_better
-from specml.training.plan import plan
+from specml.training.plan import default_parent, plan
 from specml.training.run_folder import RunFolder
 from specml.training.trainer import is_distributed
 
@@ -69,10 +69,17 @@ def train(
     folder = RunFolder(out, resume, overwrite) if out else None
     if resume and not folder:
         raise InputError("resuming needs the run's folder")
-    parent = load(start_from) if start_from else None
-    if model is None and folder and resume and (folder.recipe.exists() or not (parent or recipe)):
+    data, chooses = read(data, skip_bad=skip_bad), not (model or recipe or start_from)
+    if model is None and folder and resume and (folder.recipe.exists() or chooses):
         model = folder.saved_recipe()
-    data = read(data, skip_bad=skip_bad)
+    if (
+        chooses
+        and (usual := default_parent(data))
+        and (not model or load_recipe(model).name == usual)
+    ):  # type: ignore[arg-type]
+        log.info(f"Starting from the shipped model {usual}")
+        start_from = usual
+    parent = load(start_from) if start_from else None
     named = [metric for metric in metrics if not isinstance(metric, Metric)]
     changes = {"ensemble": ensemble, "metrics": named}
     settings = {**(settings or {}), **training, **{k: v for k, v in changes.items() if v}}
