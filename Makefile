@@ -13,7 +13,7 @@ $(READY): pyproject.toml constraints.txt
 
 demo: $(READY)
 	$(BIN)/specml predict examples/molecules.csv --plot demo/spectra.png
-	$(BIN)/specml predict examples/molecules.csv --unit nm --output demo/spectra.csv
+	$(BIN)/specml predict examples/molecules.csv --output demo/spectra.csv
 
 test: $(READY)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile

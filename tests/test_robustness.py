@@ -21,7 +21,7 @@ from specml.spectra.grid import MAX_POINTS
 
 def test_a_killed_prediction_leaves_the_old_table(file):
     old = file("out.csv", "old")
-    words = ["predict", file("a.smi", "CCO\n" * 500_000), "-m", "uv-solution", "-o", old]
+    words = ["predict", file("a.smi", "CCO\n" * 500_000), "-m", "lambda-max", "-o", old]
     with running(
         *SPECML,
         *words,
@@ -74,7 +74,7 @@ def test_a_full_disk_is_a_message_and_leaves_nothing_partial(command, file, tiny
     old = file("old.csv" if command == "predict" else "old.h5", "old")
     space = file("a.yaml", "regressor.regularisation: {low: 0.001, high: 1.0}")
     words = {
-        "predict": ["predict", tiny_file, "-o", old],
+        "predict": ["predict", tiny_file, "-m", "uv", "-o", old],
         "convert": ["data", "convert", tiny_file, "-o", old, "--overwrite"],
         "train": ["train", tiny_file, "-m", "schnet", "--epochs", "1", "-o", tmp_path / "run"],
         "label": ["label", "O", "-o", old, "--overwrite"],
@@ -135,16 +135,17 @@ def test_what_unpacks_past_a_limit_is_refused(file, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("module", "recipe", "extra"), [("qmllib", "krr-slatm", "kernels"), ("mordred", "gpr", "dyes")]
 )
-def test_a_missing_extra_is_named(module, recipe, extra, tiny_file, tmp_path):
+def test_a_missing_extra_is_named(module, recipe, extra, tiny, tmp_path):
+    tiny[:10].save(few := tmp_path / "a.h5")  # too few for workers, which would find the module
     code = f"import sys; sys.modules['{module}'] = None; from specml_cli import main; main()"
-    words = ["train", tiny_file, "-m", recipe, "--scalar", "homo", "-o", tmp_path / "run"]
+    words = ["train", few, "-m", recipe, "--scalar", "homo", "-o", tmp_path / "run"]
     done = subprocess.run([sys.executable, "-c", code, *words], capture_output=True, text=True)
     assert done.stderr.count(f'pip install "specml[{extra}]"') == 1
 
 
 def test_worker_processes_keep_the_order_and_the_errors():
     smiles = ["C" * (n % 9 + 1) + "O" if n % 50 else "bad(" for n in range(400)]
-    model = specml.load("uv-solution")
+    model = specml.load("lambda-max")
     alone, shared = (model.predict(smiles, workers=count).to_frame() for count in (1, 2))
     pd.testing.assert_frame_equal(shared, alone)
 

@@ -4,7 +4,7 @@ from specml.errors import InputError
 from specml.spectra import Spectrum
 from specml.spectra.kinds import EMISSION, IR, RAMAN
 
-DEFAULT_MODEL = "uv"
+DEFAULT_MODEL = "uv-vis"
 DYE_MODEL = "lambda-max"
 DEFAULT_RECIPE = "hamiltonian"  # for coordinates, or computed transitions
 FOR_SITES, FOR_SPECTRA = "water-pairs", "fingerprint-mlp"
@@ -20,4 +20,4 @@ def model_for(spectrum: Spectrum) -> str:
         raise InputError(f"no shipped model predicts {spectrum.kind} spectra: give --model")
     if spectrum.kind == IR:
         return "ir-pah"
-    return "xuv" if wavelengths.max() < 130 else "uv" if wavelengths.min() < 185 else "uv-solution"
+    return "xuv" if wavelengths.max() < 130 else "uv" if wavelengths.min() < 185 else DEFAULT_MODEL

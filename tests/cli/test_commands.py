@@ -20,7 +20,7 @@ def test_help_loads_nothing_heavy():
 
 
 def test_predict_prints_for_a_person(cli):
-    output = cli("predict", "C=CC=C", "--plot", "a.png").stdout
+    output = cli("predict", "C=CC=C", "-m", "uv", "--plot", "a.png").stdout
     assert all(
         word in output for word in ("[ok]", "peak", " nm", " eV", "lowest excitation", "LDA")
     )
@@ -31,7 +31,7 @@ def test_predict_prints_for_a_person(cli):
     ("inputs", "status"), [(["CCO", "C[CH2]"], 0), (["CCO", "C1"], 3), (["C1", "[U]"], 1)]
 )
 def test_exit_status(cli, inputs, status):
-    cli("predict", *inputs, "-o", "a.csv", "--plot", "a.svg", status=status)
+    cli("predict", *inputs, "-m", "uv", "-o", "a.csv", "--plot", "a.svg", status=status)
     assert pd.read_csv("a.csv").smiles.tolist() == inputs
 
 
@@ -44,8 +44,8 @@ def test_wrong_usage(cli, file, options):
 
 
 def test_units_and_components(cli):
-    cli("predict", "C=CC=C", "-o", "nm.csv", "--unit", "nm")
-    cli("predict", "C=CC=C", "-o", "std.csv", "--unit", "nm", "--component", "std")
+    cli("predict", "C=CC=C", "-m", "uv", "-o", "nm.csv", "--unit", "nm")
+    cli("predict", "C=CC=C", "-m", "uv", "-o", "std.csv", "--unit", "nm", "--component", "std")
     epsilon, std = pd.read_csv("nm.csv").iloc[0], pd.read_csv("std.csv").iloc[0]
     assert (
         epsilon.quantity == "epsilon" and epsilon["400 nm"] == 0 < std["220 nm"] < epsilon["220 nm"]
@@ -106,13 +106,13 @@ def test_models(cli):
 
 
 def test_the_density_model_runs_its_own_ground_state(cli):
-    output = cli("predict", "C=CC=C", "C" * 16, "-m", "uv-density", status=3).stdout
+    output = cli("predict", "C=CC=C", "-m", "uv", "C" * 16, "-m", "uv-density", status=3).stdout
     assert "[ok]" in output and "does not fit" in output
 
 
 def test_an_interrupt_stops_a_long_prediction_and_leaves_no_file(file, tmp_path):
     source = file("many.smi", "CC(C)Cc1ccc(cc1)C(C)C(=O)O\n" * 20_000)
-    with running(*SPECML, "predict", source, "-o", tmp_path / "a.csv") as process:
+    with running(*SPECML, "predict", source, "-m", "uv", "-o", tmp_path / "a.csv") as process:
         wait_for(
             lambda: len(psutil.Process(process.pid).children()) > 1
         )  # conformers are under way

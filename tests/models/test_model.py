@@ -63,9 +63,9 @@ def test_tails_do_not_pass_for_absorption(uv):
     assert 200 < butadiene.nm < 245 and butadiene.height > 1e4 and not butadiene.in_continuum
 
 
-def test_ripples_of_a_measured_baseline_are_not_peaks():
+def test_textbook_bands_of_drugs():
     ibuprofen, caffeine = "CC(C)Cc1ccc(cc1)C(C)C(=O)O", "Cn1cnc2c1c(=O)n(C)c(=O)n2C"
-    peaks = specml.load("uv-solution").predict([ibuprofen, caffeine]).peaks()
+    peaks = specml.load("uv-vis").predict([ibuprofen, caffeine]).peaks()
     assert all(peak.nm < 300 for peak in peaks[0]) and 265 < peaks[1][0].nm < 285
 
 
