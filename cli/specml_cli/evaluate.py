@@ -54,7 +54,7 @@ def command(
     loaded = runtime.load(model)
     whole = loaded.featuriser.prepared(options.read(data, rest))
     scores = loaded.card.scores.get("cross_validation")
-    if scores and not (split or report) and loaded.used(whole, "train").all():
+    if scores and not (split or report) and loaded.used(whole, "train", "val").all():
         click.echo("The model learned from all of these: this is its cross-validation.", err=True)
     else:
         chosen = held_out(loaded, whole, split)

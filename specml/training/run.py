@@ -97,7 +97,8 @@ def train(
             data, chosen, folds = best_recipe(data, chosen, settings)
         elif not (folder and resume and folder.has_finished(chosen)):
             folds = cross_validate(data, chosen, encoder=deepcopy(encoder), **options)
-        chosen = chosen if chosen.encoder else load_recipe(chosen, {"split.test": 0})
+        if parent or chosen.regressor:  # the folds have scored it, and every row is precious
+            chosen = load_recipe(chosen, {"split.test": 0})
 
     def finish(trained: Model) -> Model:
         if folds:
