@@ -28,7 +28,7 @@ nav:
   - api.md
   - models.md
   - recipes.md
-  - Methods: [flagship.md, density.md, infrared.md, kernels.md, dyes.md, water.md]
+  - Methods: [uv-vis.md, flagship.md, density.md, infrared.md, kernels.md, dyes.md, water.md]
   - results.md
   - glossary.md
   - performance.md

@@ -33,6 +33,7 @@ _HOMES = {
     "Prediction": "data.prediction",
     "Sample": "data.sample",
     "read": "io.reader",
+    "fetch": "io.public",
     "write": "io.writer",
     "label": "labelling.runner",
     "Model": "models.model",

@@ -130,7 +130,7 @@ class Targets(Declared):
         """Of each output of a model, for one row."""
         shapes = {"scalars": [len(self.scalars)], "scalars_std": [len(self.scalars)]}
         for each in self.spectra:
-            shapes |= dict.fromkeys([each.name, f"{each.name}_std"], [len(each.points)])  # noqa: RUF024
+            shapes |= {name: [len(each.points)] for name in (each.name, f"{each.name}_std")}
             shapes |= {"tensor": [6, len(each.points)]} if each.tensor else {}
         return shapes | {array.name: array.shape for array in self.arrays}
 

@@ -12,7 +12,7 @@ from specml_cli import options, runtime
 
 @click.command("predict")
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
-@options.model("uv")
+@options.model("uv-vis")
 @options.output_table("Write a table, or JCAMP-DX, in place of the summary.", *JCAMP)
 @options.plot("Draw the first 24 molecules, or the distributions over all waters.")
 @options.plot_range

@@ -15,7 +15,6 @@ from specml.data.smiles import (
     atom_table,
     bare_graph,
     bond_table,
-    parse_smiles,  # noqa: F401
     rings_of,
     standard_molecule,
 )

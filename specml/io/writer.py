@@ -10,7 +10,6 @@ import pandas as pd
 
 from specml.data.dataset import Dataset
 from specml.data.frames import dataset_frames
-from specml.data.frames import overview as overview
 from specml.data.prediction import Prediction
 from specml.errors import InputError
 from specml.files import PathLike, atomic

@@ -11,6 +11,7 @@ from specml.data.prediction import Prediction
 from specml.data.sample import DERIVED_SCALARS, Features, Sample
 from specml.models.alternatives import Alternatives
 from specml.models.domain import Domain
+from specml.nn.heads import Head
 from specml.representations.base import Representation
 from specml.spectra.kinds import ABSORPTION, EMISSION, IR, RAMAN
 from specml.targets import LOG_EPSILON, Targets
@@ -26,6 +27,7 @@ def judge(
     representation: Representation,
     prediction: Prediction,
     features: Sequence[Features],
+    heads: Sequence[Head],
 ) -> Prediction:
     """The prediction with its statuses and messages, and without the bands that cannot exist.
 
@@ -37,6 +39,8 @@ def judge(
     arrays |= {"network_scalars": raw.copy(), "network_scalars_std": arrays["scalars_std"].copy()}
     bands = [n for n, each in enumerate(targets.scalars) if each.kind in (ABSORPTION, EMISSION)]
     in_nm = [n for n in bands if targets.scalars[n].unit == "nm"]
+    given = {name for head in heads for name in head.scalars}  # which follow from the same states
+    bands += [n for n, name in enumerate(targets.scalar_names) if name in given]
     status, messages, alternatives = [], [], Alternatives(domain, targets)
     starts, counts = np.unique(prediction.owners, return_index=True, return_counts=True)[1:]
     for row, count, own in zip(starts.tolist(), counts.tolist(), features, strict=True):
@@ -54,6 +58,8 @@ def judge(
         colourless = in_nm and not has_chromophore(facts.environments, facts.conjugation)
         if colourless and (targets.spectra or not (raw[row, in_nm] < VACUUM_UV).all()):
             arrays["scalars"][row, bands] = arrays["scalars_std"][row, bands] = np.nan
+            for name in (each.name for each in targets.spectra if each.kind == EMISSION):
+                arrays[name][row] = arrays[f"{name}_std"][row] = np.nan
             verdict = f"no chromophore: it is colourless, with no band above {VACUUM_UV} nm"
             if targets.spectra:  # which are still right
                 notes.append(verdict)

@@ -125,7 +125,7 @@ class Pipeline:
         ]
         representation = self.featuriser.representation
         found = Prediction([samples[n] for n in owners], [], [], owners, self.targets, arrays)
-        found = judge(self.card.domain, representation, found, [f for _, f in rows])
+        found = judge(self.card.domain, representation, found, [f for _, f in rows], self.heads)
         return replace(
             with_labels(found, self.heads),
             level=self.card.level,

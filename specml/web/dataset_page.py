@@ -9,11 +9,11 @@ import pandas as pd
 
 from specml.analysis.query import query
 from specml.data.dataset import Dataset
+from specml.data.frames import overview
 from specml.data.headings import read_heading
 from specml.data.sample import Sample
 from specml.errors import InputError, some
 from specml.io.reader import read, report_rejected
-from specml.io.writer import overview
 from specml.spectra import Spectrum
 from specml.spectra.spectrum import OSCILLATOR_STRENGTH
 from specml.spectra.units import EV_PER_HARTREE, find_unit
