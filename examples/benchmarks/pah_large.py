@@ -23,7 +23,6 @@ no_kekule = np.array(["no Kekulé" in message for message in prediction.messages
 parts = {
     "all": rows >= 0,
     "with a Kekulé structure": ~no_kekule,
-    "rows 301 to 650": (rows >= 300) & (rows < 650),
 }
 for name, spectra in (("model", prediction.spectrum), ("mean spectrum", mean)):
     values = torch.tensor(spectra.on(grid).values).nan_to_num().expand_as(reference)
