@@ -104,7 +104,9 @@ def show(table: Any, title: str = "") -> None:
     whole = ("parameters", "molecules_per_s", "training_size", "rows")
     formats = [",.0f" if name in whole else ".4g" for name in table]
     cells = table.astype(object).where(table.notna(), None)
-    click.echo(f"\n{title}\n" * bool(title) + cells.to_markdown(index=False, floatfmt=formats))
+    if title:
+        click.echo(f"\n{title}")
+    click.echo(cells.to_markdown(index=False, floatfmt=formats))
 
 
 def plot(help: str) -> Decorator:

@@ -68,9 +68,8 @@ def compare(
         own = usable(data, recipe, skip_bad)
         for value in (values or _usual_values(sweep, own, recipe)) if sweep else [None]:
             varied = load_recipe(recipe, {SWEEPS[sweep]: value} if sweep else {})
-            name = f"{number}-{recipe.name}-{recipe.training.loss}" + f"-{sweep}{value}" * bool(
-                sweep
-            )
+            name = f"{number}-{recipe.name}-{recipe.training.loss}"
+            name += f"-{sweep}{value}" if sweep else ""
             parts, records = [], []
             for model, test in held_out_runs(own, varied, out and Path(out) / name, **options):
                 parts.append(Comparison(model, test))

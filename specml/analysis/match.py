@@ -32,9 +32,7 @@ from specml.targets import SpectrumTarget, Targets
 FEWEST = 5  # shared points
 SHOWN = 5
 STEPS = 21  # shifts that are tried
-SCALES = (
-    np.linspace(0.89, 1, 23).round(3).tolist()
-)  # of harmonic frequencies, from Hartree–Fock's up
+SCALES = np.linspace(0.89, 1, 23).round(3).tolist()  # of harmonic frequencies
 LINE = LineShape(lorentzian_fwhm=24, unit="cm-1")  # about as wide as harmonic frequencies are wrong
 READING = {"cell", "species", "smiles_column", "solvent_column", "sheet"}
 

@@ -82,7 +82,7 @@ def _boxes(prediction: Prediction) -> Iterator[str]:
             values = box.scalars[each.name]
             spread = f"standard deviation {values.std():.2f} {each.unit}"
             lines.append(f"{each.name:<12}mean {values.mean():6.2f}, {spread}")
-        count = f", {len(box):,} waters" * (box.status[0] != "error")
+        count = f", {len(box):,} waters" if box.status[0] != "error" else ""
         yield "\n  ".join([f"{box.samples[0].id}{count}  [{box.status[0]}]", *lines])
 
 

@@ -117,7 +117,7 @@ class Pipeline:
         for values in arrays.values():
             values[failed[owners]] = np.nan
         for target in self.targets.spectra:
-            for name in (target.name, f"{target.name}_std", *["tensor"][: target.tensor]):
+            for name in (target.name, f"{target.name}_std", *(["tensor"] if target.tensor else [])):
                 arrays[name][..., target.unseen] = np.nan
         samples = [
             sample.failed("the model gives no finite values for it") if bad else sample

@@ -62,12 +62,8 @@ class Descriptors(Representation):
         if self.only:
             return list(self.only)
         computed = [name for kind in self.sets for name in _SETS[kind](())[0]]
-        return [
-            *self.columns,
-            *QUANTUM * bool(self.quantum),
-            *[SOLVENT] * bool(self.solvent),
-            *computed,
-        ]
+        quantum, solvent = QUANTUM if self.quantum else (), [SOLVENT] if self.solvent else ()
+        return [*self.columns, *quantum, *solvent, *computed]
 
     def __call__(self, sample: Sample) -> Features:
         from rdkit import Chem, rdBase
