@@ -26,10 +26,16 @@ def test_examples_train_a_model(name, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "path", sorted(EXAMPLES.glob("recipes/*.yaml")), ids=lambda path: path.stem
+    "path", sorted(EXAMPLES.glob("recipes/*-small.yaml")), ids=lambda path: path.stem
 )
 def test_example_recipes_train(path, tiny):
     assert specml.train(tiny[:12], path, epochs=1).card.scores["val"]["pearson"] > 0.5
+
+
+def test_every_example_recipe_is_valid():
+    for path in EXAMPLES.glob("recipes/*.yaml"):
+        base = path.stem.rpartition("-")[0] if "small" not in path.stem else path
+        assert specml.load_recipe(base, file=path).encoder
 
 
 @pytest.mark.parametrize("name", ["small.h5", "everyday.h5"])

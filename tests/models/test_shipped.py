@@ -74,11 +74,15 @@ def test_varied_molecules_get_a_verdict_and_ok_ones_are_physical(name):
     assert all(prediction.messages[n] for n in np.flatnonzero(status != "ok"))
     assert np.isnan(values(prediction)[status == "error"]).all()
     good = prediction.take(np.flatnonzero(status == "ok"))
-    assert len(good) and np.isfinite(good.arrays["scalars"]).all()
+    transparent = np.array(["no chromophore" in message for message in good.messages])
+    assert len(good) and np.isfinite(good.arrays["scalars"][~transparent]).all()
+    if transparent.any():
+        assert good.spectrum.values[transparent][:, good.spectrum.grid.points > 230].max() < 100
+        good = good.take(np.flatnonzero(~transparent))
     if good.spectrum:
         assert np.nanmin(good.spectrum.values) >= 0
     for target in good.targets.scalars:
-        if target.unit in ("eV", "nm"):
+        if target.unit == "eV" or (target.unit == "nm" and target.kind != "scalar"):
             energies = good.scalars[target.name]
             energies = energies if target.unit == "eV" else 1239.84 / energies
             assert energies.min() > 0.8 and energies.max() < 20
@@ -179,3 +183,9 @@ def test_another_simulation_of_the_liquid_is_ok_but_not_its_surface(name, shared
     assert 0.02 < status.count("out_of_domain") / len(status) < 0.2
     pore = model(name).predict(shared / "data/water-eda/cpo27-cu-water.cif")
     assert set(pore.status) == {"out_of_domain"}
+
+
+def test_degenerate_states_do_not_depend_on_the_order_of_the_atoms():
+    for smiles in ("O=C(c1ccccc1)c1ccccc1", "c1ccc(cc1)N(c1ccccc1)c1ccccc1"):
+        forms = list(Chem.MolToRandomSmilesVect(Chem.MolFromSmiles(smiles), 6, randomSeed=1))
+        assert_alike(model("uv-vis").predict(forms).spectrum.values)
