@@ -2,8 +2,8 @@
 
 python examples/benchmarks/fine_tuning.py MODEL SPECTRA.csv SMARTS [--quantity Q] [KEY=VALUE...]
 
-MODEL must never have seen the family, which is the rows that match SMARTS. The same molecules are
-scored at each size, beside a `fingerprint-mlp` that learns from those spectra alone.
+MODEL must never have seen the family, which is the rows that match SMARTS. Those after the first
+100 are scored, beside a `fingerprint-mlp` that learns from those spectra alone.
 """
 
 import argparse
@@ -19,7 +19,6 @@ for name in ("model", "spectra", "smarts"):
     parser.add_argument(name)
 parser.add_argument("settings", nargs="*")
 parser.add_argument("--quantity")
-parser.add_argument("--validation", action="store_true", help="score the 40 that tuning may see")
 given = parser.parse_intermixed_args()
 logging.getLogger("specml").setLevel(logging.ERROR)
 
@@ -30,7 +29,7 @@ data = data.take(np.flatnonzero(~parent.used(data, "train", "val")))
 data = data.take(np.flatnonzero(np.array(parent.predict(data).status) != "error"))
 molecules = list({sample.known.skeleton: sample for sample in data}.values())
 family = specml.Dataset(molecules).take(np.random.default_rng(0).permutation(len(molecules)))
-scored = family[100:140] if given.validation or len(family) < 180 else family[140:]
+scored = family[100:]
 settings = {"split.method": "random", "split.test": 0}
 changes = {k: yaml.safe_load(v) for k, v in (each.split("=") for each in given.settings)}
 
@@ -46,5 +45,4 @@ report("as it is", parent)
 for count in (20, 100):
     tuned = specml.train(family[:count], start_from=parent, settings=settings | changes)
     report(f"fine-tuned on {count}", tuned)
-    if not given.validation:
-        report(f"{count} alone", specml.train(family[:count], "fingerprint-mlp", settings=settings))
+    report(f"{count} alone", specml.train(family[:count], "fingerprint-mlp", settings=settings))
