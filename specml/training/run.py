@@ -70,13 +70,11 @@ def train(
     if resume and not folder:
         raise InputError("resuming needs the run's folder")
     data, chooses = read(data, skip_bad=skip_bad), not (model or recipe or start_from)
+    usual = default_parent(data) if chooses else None
     if model is None and folder and resume and (folder.recipe.exists() or chooses):
         model = folder.saved_recipe()
-    if (
-        chooses
-        and (usual := default_parent(data))
-        and (not model or load_recipe(model).name == usual)
-    ):  # type: ignore[arg-type]
+        usual = usual if load_recipe(model).name == usual else None
+    if usual:
         log.info(f"Starting from the shipped model {usual}")
         start_from = usual
     parent = load(start_from) if start_from else None

@@ -70,3 +70,19 @@ def test_fine_tuning_on_few_values_is_as_good_as_a_line_and_keeps_the_elements(u
     assert found.scalars["S1 (eV)"] == pytest.approx(energies(new), abs=0.1)
     assert found.scalars["S1 (eV)_std"] == pytest.approx(0.05, abs=0.03)
     assert model.card.scores["cross_validation"]["S1 (eV)_coverage"] >= 0.9
+
+
+def test_measured_spectra_start_from_the_shipped_model(cli):
+    grid, parent = specml.Grid.uniform(220, 2, 120, "nm"), specml.load("uv-vis")
+    curves = parent.predict(DYES[:8]).spectrum.on(grid)
+    samples = [
+        specml.Sample(smiles=smiles, spectra=(replace(curves, values=row, quantity="absorbance"),))
+        for smiles, row in zip(DYES, curves.values, strict=False)
+    ]
+    specml.read(samples).save("a.h5")
+    output = cli("train", "a.h5", "--epochs", 1, "--set", "split.folds=2", "-o", "run").output
+    model = specml.load("run")
+    assert "Starting from the shipped model uv-vis" in output and model.targets.grid == grid
+    assert model.card.scores["cross_validation"]["pearson"] > 0.95
+    assert model.predict("Clc1ccccc1").status != ["error"]  # the elements stay
+    cli("train", "a.h5", "--resume", "-o", "run")
