@@ -172,7 +172,8 @@ def test_a_small_measured_set_is_cross_validated_on_shapes(cli, file, tmp_path):
         in cli("train", "a.csv", "--targets", "spectra", "--epochs", 3, "-o", "run").output
     )
     model = specml.load(tmp_path / "run")
-    assert model.card.scores["cross_validation"]["molecules"] == 10
+    scores = model.card.scores["cross_validation"]  # uv-vis had learned some of them
+    assert scores["molecules"] + scores["seen"]["molecules"] == 10
     assert model.predict("C=CC=C").spectrum.values.max() < 1.5
 
 
