@@ -1,6 +1,6 @@
-"""λmax on a test split: all of it, the azo dyes, and each family if there is such a column.
+"""The scores of docs/dyes.md, on test tables of prepare_uv_vis.py or prepare_families.py.
 
-python examples/benchmarks/dye_accuracy.py MODEL TABLE [CHEMPROP_PREDICTIONS]
+python examples/benchmarks/dye_accuracy.py MODEL TABLE...
 """
 
 import sys
@@ -10,23 +10,37 @@ import pandas as pd
 from rdkit import Chem
 
 import specml
+from specml.spectra.spectrum import Z95
 
-table = pd.read_csv(sys.argv[2]).query("split == 'test'").reset_index(drop=True)
-result = specml.load(sys.argv[1]).predict(table[["smiles", "solvent"]])
-predicted = {"specml": result.scalars["lambda_max"]}
-if sys.argv[3:]:
-    predicted["Chemprop"] = pd.read_csv(sys.argv[3])["lambda_max"].to_numpy()
-azo = Chem.MolFromSmarts("[#6][NX2]=[NX2][#6]")
+AZO = Chem.MolFromSmarts("[#6][NX2]=[NX2][#6]")
+PIGMENTS = "carotenoids|flavonoids|natural|betaxanthins"
+
+model = specml.load(sys.argv[1])
+table = pd.concat(map(pd.read_csv, sys.argv[2:]), ignore_index=True)
+result = model.predict(table[["smiles", "solvent"]].fillna(""))
 parts = {"all": np.ones(len(table), bool), "in the domain": np.array(result.status) == "ok"}
-parts["azo"] = np.array([Chem.MolFromSmiles(s).HasSubstructMatch(azo) for s in table["smiles"]])
-parts |= {name: table["family"] == name for name in set(table.get("family", []))}
+parts["azo"] = np.array([Chem.MolFromSmiles(s).HasSubstructMatch(AZO) for s in table["smiles"]])
+if "new_scaffold" in table:
+    parts["scaffold in no source"] = table["new_scaffold"]
+if "collection" in table:
+    parts["natural pigments"] = table["collection"].str.contains(PIGMENTS)
+for column in table.filter(["family", "collection"]):
+    parts |= {name: table[column] == name for name in sorted(set(table[column]))}
+
 print(f"{result.status.count('error')} rows have no prediction")
-for name, values in predicted.items():
-    errors = (values - table["lambda_max"]).abs()
-    margins = 1.96 * result.scalars["lambda_max_std"]
+lines = {}
+for name in table.filter(model.targets.scalar_names):
+    errors, margins = (
+        (result.scalars[name] - table[name]).abs(),
+        Z95 * result.scalars[f"{name}_std"],
+    )
     for part, rows in parts.items():
-        line = f"MAE {errors[rows].mean():.1f}, RMSE {(errors[rows] ** 2).mean() ** 0.5:.1f}"
-        if name == "specml" and rows.any():
-            line += f", 95% interval ±{np.nanmean(margins[rows]):.0f}"
-            line += f" covers {(errors <= margins)[rows].mean():.1%}"
-        print(f"{name}, {part} ({rows.sum()}): {line}")
+        if (rows := rows & errors.notna()).any():
+            lines[f"{name}, {part}"] = {
+                "rows": rows.sum(),
+                "MAE": errors[rows].mean(),
+                "RMSE": (errors[rows] ** 2).mean() ** 0.5,
+                "95% interval, ±": margins[rows].mean(),
+                "covers": (errors <= margins)[rows].mean(),
+            }
+print(pd.DataFrame(lines).T.round(3).to_markdown())

@@ -8,7 +8,9 @@ one source is trained on in none, whatever its stereochemistry, salt, protonatio
 """
 
 import sys
+from dataclasses import replace
 from functools import cache
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -243,6 +245,21 @@ def write(rows, path):
     return rows.to_csv(path.with_suffix(".csv"), index=False, float_format="%.6g")
 
 
+def in_more_solvents(out):
+    """Weak bands are known mostly from gases and calculations. So that those teach every solvent,
+    OUT/varied has their rows in several.
+    """
+    (out / "varied").mkdir(exist_ok=True)
+    solvents = ("ethanol", "hexane", "ethanol", "dichloromethane", "water")
+    gases = pd.read_csv(out / "gases.csv")
+    gases = pd.concat([gases.copy().assign(solvent=name) for name in solvents])
+    gases.to_csv(out / "varied/gases.csv", index=False)
+    for name, choice in (("qm8", solvents), ("metabolites", ("water", "ethanol"))):
+        samples = zip(specml.read(out / f"{name}.h5"), cycle(choice))
+        varied = specml.Dataset([replace(sample, solvent=each) for sample, each in samples])
+        varied.save(out / "varied" / f"{name}.h5")
+
+
 def main(data, out):
     rdBase.DisableLog("rdApp.*")
     (out / "test").mkdir(parents=True, exist_ok=True)
@@ -275,6 +292,7 @@ def main(data, out):
         trained.update(rows["smiles"][kept & (rows["split"] == "train")].map(scaffold))
         print(name, rows["split"][kept].value_counts().to_dict(), "test:", testing.sum())
 
+    in_more_solvents(out)
     dyes = tests["dyes"]
     dyes["new_scaffold"] = [bool(key(s)) and scaffold(s) not in trained for s in dyes["smiles"]]
     for name in ("epsilon", "shapes"):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from specml.data.absorption import FLOOR, is_epsilon
 from specml.data.sample import Sample
 from specml.errors import InputError, some
 from specml.files import PathLike
@@ -145,7 +146,8 @@ class Prediction:
         """Each spectrum's summed deviation over its sum, or zero if there are none."""
         if not self.spectrum or self.spectrum_std is None:
             return np.zeros(len(self))
-        return np.nansum(self.spectrum_std, 1) / np.nansum(self.spectrum.values, 1).clip(1e-37)
+        values = self.spectrum.values + (FLOOR if is_epsilon(self.spectrum) else 0)
+        return np.nansum(self.spectrum_std, 1) / np.nansum(values, 1).clip(1e-37)
 
     @property
     def frequency_scale(self) -> float:

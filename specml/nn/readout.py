@@ -57,7 +57,7 @@ class Readout(nn.Module):
         self, features: Tensor, output: Output, batch: Batch, statistics: Statistics
     ) -> Batch:
         values = self.layers(features).float()[:, : len(statistics.mean)]
-        if self.offsets is not None:
+        if self.offsets is not None and "source" in batch:
             values = values + (self.offsets * self.shifted)[batch["source"]]
         values = values * statistics.deviation
         predicted = dict(output.arrays)

@@ -59,7 +59,7 @@ class PiSystems(BondGraph):
         return {"atom_features": atoms, "bond_features": bonds, "conditions": {"solvent": WIDTH}}
 
     def notes(self, sample: Sample, features: Features) -> list[str]:
-        return ionisation_notes(features["ionisable"])
+        return super().notes(sample, features) + ionisation_notes(features["ionisable"])
 
     def __call__(self, sample: Sample) -> Features:
         from rdkit import Chem

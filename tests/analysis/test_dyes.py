@@ -142,7 +142,8 @@ def test_leave_one_out_against_another_prediction(cli, dyes, tmp_path):
     paired = (
         pd.read_csv(tmp_path / "out/paired.csv").set_index(["first", "second"]).loc["dye-gp", "dft"]
     )
-    assert (paired["rows"], paired["second_error"]) == (30, pytest.approx(60, abs=1))
+    assert paired["rows"] == 27  # `lambda-max` was trained on the other three
+    assert paired["second_error"] == pytest.approx(60, abs=1)
     assert paired["high"] < 0 and paired["p"] < 1e-4
     intervals = pd.read_csv(tmp_path / "out/intervals.csv").query("score == 'lambda_max_rmse'")
     assert (

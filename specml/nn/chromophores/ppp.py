@@ -16,6 +16,7 @@ COULOMB = 14.4  # e² in eV Å
 SIZES = (0, 8, 16, 26, 40, 64, 10**6)  # atoms: the limits of the groups
 DAMPING = 0.15  # closer levels mix as if they were this far apart, in the gradient
 CEILING = 7.4  # states fade out below it
+DEGENERATE = 1e-3
 FAR = 40.0  # the energy of padding
 CONSTANTS, DESCRIPTORS = 5, 12
 
@@ -160,7 +161,11 @@ def _solve(
         alternation = (systems.resonance != 0) * (density - 0.45)
         holes, lost = _particle(amplitudes.mT, filled, alternation)
         electrons, gained = _particle(amplitudes, empty, alternation)
-        moved, stretch = electrons - holes, gained - lost
+        # Degenerate states mix at random, so each is described by the mean of them all.
+        alike = (-((energies[..., None] - energies[:, None]) / DEGENERATE).abs()).softmax(-1)
+        presence = presence * holes.sum(-1)
+        holes, electrons = alike @ holes, alike @ electrons
+        moved, stretch = electrons - holes, alike @ (gained - lost)
         descriptors = [  # each scaled to about 1
             energies / 2 - 2,
             _form(mixtures, attraction) / 2 - 2,
@@ -175,7 +180,8 @@ def _solve(
             3 * stretch.sum(-1),  # the change of bond orders, which sets the vibronic structure
             10 * stretch.norm(dim=-1),
         ]
-    found = torch.stack([energies, dipoles, presence * holes.sum(-1), *descriptors], -1)
+        described = alike @ torch.stack(descriptors, -1)
+    found = torch.cat([torch.stack([energies, dipoles, presence], -1), described], -1)
     return found, holes, electrons
 
 

@@ -33,6 +33,10 @@ if TYPE_CHECKING:
 LOWEST = 0.85  # eV
 EMISSION_QUANTUM = 0.16  # eV
 THEORIES = 4  # sources of computed states that can have offsets
+# A spectrum's error bar, fitted to validation spectra: a share of its height, shares of its change
+# when it moves by so many points, and a floor.
+HEIGHT_ERROR, SHIFTS = 0.4, {-32: 0.02, -6: 0.12, 6: 0.12, 32: 0.02}
+LEAST_ERROR = {ABSORPTION: 20, EMISSION: 0.01}
 WIDTHS = ("absorption_fwhm", "emission_fwhm")  # columns in cm⁻¹ that teach the band shapes
 
 
@@ -125,11 +129,7 @@ class Chromophores(Head):
             assert encoding.atoms is not None
             lines, count = self.lines(encoding.atoms.float(), batch), len(batch["size"])
             curves, heights = self._absorption(lines, count)
-            choice = _softmax_by(
-                (heights.detach() + 1e-9).log() - 2.5 * lines.energies.detach() + lines.prominence,
-                lines.molecule,
-                count,
-            )
+            choice = _reported(lines, heights.detach(), count)
             arrays = {
                 name: bands.binned(lines.energies, weights, lines.molecule, count)
                 for name, weights in (
@@ -295,9 +295,9 @@ class Chromophores(Head):
                 unit = unit / values.detach().amax(1, keepdim=True)
                 values = values / values.amax(1, keepdim=True)
             with torch.no_grad():
-                moved = sum((curves.roll(n, 1) - curves).abs() for n in (-16, -6, 6, 16))
-                floor = 0.002 * curves.amax(1, keepdim=True) + (each.kind == ABSORPTION)
-                stds[each.name] = (bands.read(0.2 * curves + 0.1 * moved, axis) + floor) * unit
+                moved = sum(w * (curves.roll(n, 1) - curves).abs() for n, w in SHIFTS.items())
+                spread = bands.read(HEIGHT_ERROR * curves + moved, axis)
+                stds[each.name] = (spread + LEAST_ERROR[each.kind]) * unit
             spectra[each.name] = values
         return spectra, stds
 
@@ -385,6 +385,22 @@ def _softmax_by(logits: Tensor, owner: Tensor, count: int) -> Tensor:
     highest = logits.new_full((count,), -1e9).scatter_reduce(0, owner, logits.detach(), "amax")
     weights = (logits - highest[owner]).clamp(min=-40).exp()
     return weights / sum_by(weights, owner, count)[owner]
+
+
+def _reported(lines: Lines, heights: Tensor, count: int) -> Tensor:
+    """The probability that each band is the one given as λmax: mostly a high one, far to the red.
+
+    A UV band under a hundredth of the highest past 230 nm, like an enone's n–π*, is passed over.
+    """
+    energies, heights = lines.energies.detach(), heights + 1e-9
+    highest = heights.new_full((count,), 1e-9)
+    highest = highest.scatter_reduce(
+        0, lines.molecule, heights * (8 * (5.4 - energies)).sigmoid(), "amax"
+    )
+    faint = (100 * heights / highest[lines.molecule]).log().clamp(max=0)
+    faint = faint * (16 * (energies - 3)).sigmoid()
+    logits = heights.log() - 2.5 * energies + lines.prominence + 8 * faint
+    return _softmax_by(logits, lines.molecule, count)
 
 
 def _median_band(probabilities: Tensor) -> Tensor:

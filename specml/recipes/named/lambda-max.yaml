@@ -1,6 +1,4 @@
-description: The π network for λmax and log ε, with error bars that widen on unfamiliar chemistry
-base: pi-network
+description: The network of uv-vis for λmax, log ε, emission and quantum yield alone
+base: uv-vis
 representation: {solvent: dichloromethane}
-landmarks: 3500
-target: {logarithmic: [lambda_max], coverage: 0.95}
-training: {epochs: 50, patience: 50, scalar_weights: {log_epsilon: 0.3}}
+target: {spectrum: false, logarithmic: [lambda_max, lambda_emission], units: {stokes_shift: nm}, coverage: 0.95}

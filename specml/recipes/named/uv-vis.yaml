@@ -11,3 +11,4 @@ training:
   gradient_clip: 1
   batch_size: 64
   scalar_weights: {lambda_max: 0, log_epsilon: 0, lambda_emission: 0, stokes_shift: 0, quantum_yield: 0}
+fine_tuning: {optimiser: adamw, learning_rate: 1.0e-3, weight_decay: 0, epochs: 15, batch_size: 8, landmarks: 0, ensemble: 1}
