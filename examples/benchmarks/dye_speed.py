@@ -1,4 +1,4 @@
-"""From a file of SMILES to a table: `lambda-max` against Chemprop, and a screen of 14,376 dyes.
+"""From a file of SMILES to a table: our models against Chemprop, and a screen of 14,376 dyes.
 
 python examples/benchmarks/dye_speed.py lambda-max.csv.xz PATH/TO/chemprop CHEMPROP_MODEL.pt
 """
@@ -23,11 +23,11 @@ with tempfile.TemporaryDirectory() as folder:
     given, result = Path(folder) / "in.csv", Path(folder) / "out.csv"
     for rows in (table[:1], table[:1000], pd.concat([table] * 2)):
         rows.to_csv(given, index=False)
-        own, _ = command(*SPECML, "predict", given, "-m", "lambda-max", "-o", result)
         options = ["-s", "smiles", "solvent", "--model-paths", sys.argv[3], "-o", result]
         peer, _ = command(sys.argv[2], "predict", "-i", given, *options)
-        print(
-            f"{len(rows):,} rows: specml {own:.1f} s, Chemprop {peer:.1f} s, ratio {peer / own:.1f}"
-        )
+        print(f"{len(rows):,} rows: Chemprop {peer:.1f} s")
+        for model in ("lambda-max", "uv-vis"):
+            own, _ = command(*SPECML, "predict", given, "-m", model, "-o", result)
+            print(f"  {model} {own:.1f} s, ratio {peer / own:.1f}")
 library = islice(from_scaffold(SCAFFOLD, dict.fromkeys((1, 2, 3), GROUPS)), 14_376)
 print(f"A screen of 14,376 dyes: {seconds(specml.screen, library, (580, 650)):.1f} s")

@@ -1,6 +1,6 @@
 """How often `match` puts the right molecule first, or among the first five.
 
-python examples/benchmarks/identification.py qm7.h5 uv/drugs.csv
+python examples/benchmarks/identification.py qm7.h5 uv/test/drugs.csv
 
 The candidates are the QM7 test split's isomers, from their SMILES, and all the drug-like molecules
 that `uv-vis` is tested on. Each candidate is predicted once, and then compared as `match` does.

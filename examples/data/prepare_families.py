@@ -2,7 +2,7 @@
 
     python examples/data/prepare_families.py DATA PREPARED OUT
 
-OUT/test/families.csv gets those families' rows from the training and validation splits of `lambda-max`.
+OUT/test/families.csv gets their rows from the training and validation splits of `lambda-max`.
 """
 
 import sys

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from specml.data.absorption import FLOOR, is_epsilon
-from specml.data.sample import Sample
+from specml.data.sample import MEASURED, Sample
 from specml.errors import InputError, some
 from specml.files import PathLike
 from specml.spectra import Spectrum
@@ -308,7 +308,8 @@ class Prediction:
 
     @property
     def caption(self) -> str:
-        caption = f"Predicted by a model of {self.level}" if self.level else "Predicted"
+        level = "measurements" if self.level == MEASURED else self.level
+        caption = f"Predicted by a model of {level}" if level else "Predicted"
         scale = self.frequency_scale
         return caption if scale == 1 else f"{caption}, with frequencies scaled by {scale:g}"
 

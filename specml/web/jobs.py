@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from specml.data.sample import MEASURED
 from specml.models.features import Featuriser
 from specml.models.file import list_models, locate, read_model
 from specml.recipes.defaults import DEFAULT_MODEL
@@ -62,7 +63,8 @@ def _jobs_of(model: str, is_own: bool) -> Iterator[Job]:
     targets, representation = card.targets, Featuriser(card.recipe).representation
     takes_boxes = targets.scope == "site"
     label = card.level
-    about = [card.provenance.get("about"), card.level and f"Learned from {card.level}"]
+    level = "measurements" if card.level == MEASURED else card.level
+    about = [card.provenance.get("about"), level and f"Learned from {level}"]
     if not takes_boxes:
         about.append(f"It covers {card.domain}")
     if representation.needs_density:
