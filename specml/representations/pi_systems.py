@@ -173,7 +173,7 @@ def _as_ions(molecule: Any) -> tuple[Any, np.ndarray]:
         ends = [bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()]
         if any(molecule.GetAtomWithIdx(end).GetAtomicNum() in METALS for end in ends):
             edited.RemoveBond(*ends)
-            gained[ends] -= bond.GetBondType() != Chem.BondType.DATIVE
+            gained[np.array(ends)] -= int(bond.GetBondType() != Chem.BondType.DATIVE)
     Chem.GetSymmSSSR(edited)
     return edited, gained
 

@@ -66,6 +66,7 @@ class Chromophores(Head):
     scalars = ("lambda_max", "log_epsilon", "lambda_emission", "stokes_shift", "quantum_yield")
     scale, any_grid = "final", True
     theories: Tensor
+    absorption_unit: Tensor
 
     def __init__(
         self,
