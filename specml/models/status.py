@@ -41,7 +41,7 @@ def judge(
     in_nm = [n for n in bands if targets.scalars[n].unit == "nm"]
     given = {name for head in heads for name in head.scalars}  # which follow from the same states
     bands += [n for n, name in enumerate(targets.scalar_names) if name in given]
-    in_solution = targets.spectra or targets.band(EMISSION)[0]  # and so with no vacuum UV
+    in_solution = targets.band(EMISSION)[0]  # and so with no vacuum UV
     status, messages, alternatives = [], [], Alternatives(domain, targets)
     starts, counts = np.unique(prediction.owners, return_index=True, return_counts=True)[1:]
     for row, count, own in zip(starts.tolist(), counts.tolist(), features, strict=True):
@@ -57,7 +57,8 @@ def judge(
             reasons += _unphysical(sample, targets, raw[row].tolist(), "masses" in own)
         notes = [*sample.notes, *representation.notes(sample, own)]
         colourless = in_nm and not has_chromophore(facts.environments, facts.conjugation)
-        if colourless and (in_solution or not (raw[row, in_nm] < VACUUM_UV).all()):
+        below = raw[row, in_nm] < VACUUM_UV
+        if colourless and (targets.spectra or in_solution or not below.all()):
             arrays["scalars"][row, bands] = arrays["scalars_std"][row, bands] = np.nan
             for name in (each.name for each in targets.spectra if each.kind == EMISSION):
                 arrays[name][row] = arrays[f"{name}_std"][row] = np.nan
@@ -66,6 +67,8 @@ def judge(
                 notes.append(verdict)
             else:
                 reasons = [verdict]
+        elif in_solution and below.any():
+            reasons.append(f"its maximum lies below {VACUUM_UV} nm, where nothing was measured")
         unusual = domain.unusual_traits(representation.traits(own)) if domain.traits else {}
         if (reasons or unusual) and not colourless:
             notes = alternatives.advice(sample) + notes

@@ -55,4 +55,5 @@ def test_a_polar_solvent_moves_a_push_pull_dye_s_emission_to_the_red():
     result = load("uv-vis").predict(coumarin_153, solvent=["hexane", "methanol"])
     maxima, emission = result.scalars["lambda_emission"], result.of_kind("emission").spectrum
     assert maxima[1] - maxima[0] > 40
-    np.testing.assert_allclose(emission.grid.points[emission.values.argmax(1)], maxima, atol=10)
+    peaks = emission.grid.points[np.nanargmax(emission.values, 1)]
+    np.testing.assert_allclose(peaks, maxima, atol=10)

@@ -80,9 +80,11 @@ def test_measured_spectra_start_from_the_shipped_model(cli):
         for smiles, row in zip(DYES, curves.values, strict=False)
     ]
     specml.read(samples).save("a.h5")
-    output = cli("train", "a.h5", "--epochs", 1, "--set", "split.folds=2", "-o", "run").output
+    # With next to no learning, the parent's own spectra must come back on the new grid.
+    settings = ["--set", "split.folds=2", "--set", "training.learning_rate=1.0e-6"]
+    output = cli("train", "a.h5", "--epochs", 1, *settings, "-o", "run").output
     model = specml.load("run")
     assert "Starting from the shipped model uv-vis" in output and model.targets.grid == grid
-    assert model.card.scores["cross_validation"]["pearson"] > 0.95
+    assert model.card.scores["cross_validation"]["pearson"] > 0.99
     assert model.predict("Clc1ccccc1").status != ["error"]  # the elements stay
     cli("train", "a.h5", "--resume", "-o", "run")
