@@ -90,12 +90,11 @@ model.card.provenance |= CARDS[name]
 model.card.level = model.card.level or "measurements in solution"
 if name in ("uv-vis", "lambda-max"):
     model.card.domain.metals = [12, 30]  # the test set has enough of their tetrapyrroles to judge
+    settings = {"fine_tuning": load_recipe(name).fine_tuning}
+    model.card.recipe = model.card.recipe.model_copy(update=settings)
 if name == "uv-vis":
     # Most of its validation molecules are dyes, beside which benzene or acetone would look strange.
     model.card.domain.novelty = None
-if name in ("uv-vis", "lambda-max"):
-    settings = {"fine_tuning": load_recipe(name).fine_tuning}
-    model.card.recipe = model.card.recipe.model_copy(update=settings)
 for file in files:
     scores = specml.evaluate(model, held_out(model, specml.read(file, skip_bad=True), "test"))
     model.card.scores[f"test of {Path(file).name}"] = scores

@@ -11,8 +11,7 @@ from specml.data.sample import Features, Sample
 from specml.recipes import REPRESENTATIONS
 from specml.representations import huckel
 from specml.representations.base import Rows
-from specml.representations.ecfp import Ecfp
-from specml.representations.graph import RING_SIZES, BondGraph
+from specml.representations.graph import RING_SIZES, BondGraph, GraphAndCounts
 from specml.representations.solvent import WIDTH, solvent_vector
 
 BOND_LENGTH = 1.4  # Å
@@ -142,15 +141,8 @@ class PiSystems(BondGraph):
 
 
 @REPRESENTATIONS.register("bond-graph+pi+ecfp")
-class PiSystemsAndCounts(PiSystems):
+class PiSystemsAndCounts(GraphAndCounts, PiSystems):
     """With the `vector` of `ecfp`, for a regressor that builds on a pretrained network."""
-
-    @property
-    def arrays(self) -> dict[str, Rows]:
-        return super().arrays | {"vector": "molecule"}
-
-    def __call__(self, sample: Sample) -> Features:
-        return super().__call__(sample) | {"vector": Ecfp()(sample)["vector"]}
 
 
 @cache
